@@ -1,0 +1,46 @@
+"""Dynamical systems in computer vision: dynamic textures, recognition and segmentation.
+
+Time is the first axis: a video is ``(T, H, W)`` or ``(T, H, W, 3)``, a track is ``(T, p)``.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that a command loads only what it needs.
+_MODULES = {
+    "read_video": "data.video_reading",
+    "video_info": "data.video_reading",
+    "write_video": "data.video_writing",
+    "read_tracks": "data.tracks",
+    "fit_texture": "methods.texture_fit",
+    "TextureModel": "methods.texture",
+    "load_model": "methods.texture",
+    "StateSpace": "methods.state_space",
+    "n4sid": "methods.n4sid",
+    "subspace_angles": "methods.martin",
+    "martin_distance": "methods.martin",
+    "cepstral_distance": "methods.cepstrum",
+    "binet_cauchy_kernel": "methods.binet_cauchy",
+    "binet_cauchy_distance": "methods.binet_cauchy",
+    "distance_matrix": "methods.distance_matrix",
+    "fit_models": "methods.corpus",
+    "cluster_models": "methods.clustering",
+    "DynamicsClassifier": "methods.classifier",
+    "identify_switched_ar": "methods.switched_ar",
+    "segment_regions": "methods.regions",
+    "segment_events": "methods.events",
+    "segment_moving": "methods.moving",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'dtcore' has no attribute {name!r}")
+    return getattr(import_module(f"dtcore.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

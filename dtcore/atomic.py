@@ -1,0 +1,21 @@
+"""Writing a file so that it appears whole or not at all. Every layer may use this."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+FilePath = str | PathLike[str]
+
+
+@contextmanager
+def atomic_path(path: FilePath) -> Iterator[Path]:
+    """Yield a scratch path with the same name, which replaces ``path`` if the block succeeds."""
+    target = Path(path).resolve()
+    if target.is_dir():
+        raise IsADirectoryError(f"cannot write {path}: it is a folder; give a file name")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
+        yield Path(scratch, target.name)
+        Path(scratch, target.name).replace(target)

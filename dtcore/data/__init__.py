@@ -1,0 +1,1 @@
+"""Reading and writing files, the registry of downloads, and simulators."""

@@ -1,0 +1,1 @@
+"""Models, distances and segmentation: arrays in, arrays out."""

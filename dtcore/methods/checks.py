@@ -1,0 +1,66 @@
+"""What counts as a video, a count or a choice. Each error names what was received."""
+
+from collections.abc import Collection
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+# Squares of larger values, summed over a video, overflow float64.
+LARGEST_VALUE = 1e100
+
+
+def as_real(values: ArrayLike, name: str) -> Array:
+    """``values`` as an array of finite real numbers, not copied if it is one already."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} has parts of mixed size; all must have one shape") from error
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must be an array of real numbers, got dtype {array.dtype}")
+    if array.size == 0:
+        raise ValueError(f"{name} is empty: its shape is {array.shape}")
+    if array.dtype.kind == "f":
+        # The extremes reveal NaN and infinity with no temporary as large as the input.
+        largest = np.abs([float(array.min()), float(array.max())]).max()
+        if not np.isfinite(largest):
+            raise ValueError(f"{name} contains NaN or infinite values; fill or remove them first")
+        if largest > LARGEST_VALUE:
+            raise ValueError(f"{name} has values as large as {largest:.1e}; scale it below 1e100")
+    return array
+
+
+def as_video(video: ArrayLike, *, min_frames: int = 1, varying: bool = False) -> Array:
+    """``video`` as a ``(T, H, W)`` or ``(T, H, W, 3)`` array, in its own dtype and not copied.
+
+    With ``varying``, a video whose frames are all the same is refused.
+    """
+    array = as_real(video, "the video")
+    if array.ndim == 4 and array.shape[3] == 4:
+        raise ValueError(
+            f"the video has shape {array.shape}, which looks like RGBA; "
+            "drop the alpha channel with video[..., :3]"
+        )
+    if array.ndim != 3 and array.shape[3:] != (3,):
+        raise ValueError(f"a video has shape (T, H, W) or (T, H, W, 3), got {array.shape}")
+    if len(array) < min_frames:
+        raise ValueError(f"too few frames: the video has {len(array)}, this needs {min_frames}")
+    if varying and all(np.array_equal(frame, array[0]) for frame in array[:0:-1]):
+        raise ValueError("the video is constant: every frame is the same, so it has no dynamics")
+    return array
+
+
+def as_count(value: Any, name: str, *, minimum: int = 1) -> int:
+    """``value`` as an ``int`` of at least ``minimum``."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise ValueError(f"{name} must be a whole number of at least {minimum}, got {value!r}")
+    return int(value)
+
+
+def check_choice(value: Any, name: str, choices: Collection[str]) -> None:
+    """Refuse a ``value`` that is not among ``choices``."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}")
