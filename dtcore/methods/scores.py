@@ -1,0 +1,72 @@
+"""How well a segmentation agrees with the truth: intersection over union (IoU)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dtcore.methods.checks import Array, as_real
+
+# More labels than this are the grey levels of a picture, not regions.
+MAX_LABELS = 1000
+
+
+def iou(mask: ArrayLike, truth: ArrayLike) -> float:
+    """Pixels in both masks over pixels in either, from 0 to 1. Two empty masks score 1.
+
+    The masks have one shape, and any value but zero is inside.
+    """
+    mask, truth = _same_shape(mask, truth)
+    union = np.count_nonzero(np.logical_or(mask, truth))
+    return float(np.count_nonzero(np.logical_and(mask, truth)) / union) if union else 1.0
+
+
+def matched_iou(labels: ArrayLike, truth: ArrayLike) -> float:
+    """Mean IoU of the true regions, under the best one-to-one matching of labels.
+
+    The numbers that name the regions do not matter. A true region left with no partner scores 0.
+    """
+    overlap = _iou_table(*_same_shape(labels, truth))
+    return float(overlap[_best_matching(overlap)].sum() / overlap.shape[1])
+
+
+def match_labels(labels: ArrayLike, truth: ArrayLike) -> Array:
+    """``labels`` renamed after the regions of ``truth`` that they match, so that colours agree.
+
+    Regions with no partner take the numbers after the largest in ``truth``.
+    """
+    labels, truth = _same_shape(labels, truth)
+    found, true = _best_matching(_iou_table(labels, truth))
+    names = np.unique(labels)
+    renamed = np.empty(len(names), int)
+    renamed[found] = np.unique(truth)[true]
+    spare = np.setdiff1d(np.arange(len(names)), found)
+    renamed[spare] = int(truth.max()) + 1 + np.arange(len(spare))
+    return renamed[np.searchsorted(names, labels)]
+
+
+def _same_shape(labels: ArrayLike, truth: ArrayLike) -> tuple[Array, Array]:
+    labels, truth = as_real(labels, "the segmentation"), as_real(truth, "the truth")
+    if labels.shape != truth.shape:
+        raise ValueError(
+            f"the segmentation has shape {labels.shape} and the truth {truth.shape}; "
+            "they must have one shape"
+        )
+    return labels, truth
+
+
+def _iou_table(labels: Array, truth: Array) -> Array:
+    """The IoU of every found region (rows) with every true one (columns)."""
+    found, true = np.unique(labels), np.unique(truth)
+    if max(len(found), len(true)) > MAX_LABELS:
+        raise ValueError(
+            f"got {len(found)} found and {len(true)} true labels; "
+            f"give each region one whole number, with at most {MAX_LABELS} regions"
+        )
+    pairs = np.searchsorted(found, labels) * len(true) + np.searchsorted(true, truth)
+    both = np.bincount(pairs.ravel(), minlength=len(found) * len(true)).reshape(len(found), -1)
+    return both / (both.sum(1, keepdims=True) + both.sum(0) - both)
+
+
+def _best_matching(overlap: Array) -> tuple[Array, Array]:
+    from scipy.optimize import linear_sum_assignment
+
+    return linear_sum_assignment(overlap, maximize=True)
