@@ -1,0 +1,94 @@
+"""Generalised PCA: points on N hyperplanes are the zeros of one polynomial (eqs. 23-24).
+
+Points are ``(..., K)`` arrays. A homogeneous polynomial of degree N is the vector ``h`` of its
+coefficients, in the order of :func:`monomials`.
+"""
+
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from dtcore.methods.checks import Array
+
+# Points embedded at a time, so that memory does not grow with their number.
+BLOCK = 1 << 14
+
+
+def regressors(y: Array, order: int) -> Array:
+    """``z(t) = (y(t-n), ..., y(t-1), -y(t))``: ``(T, ...)`` gives ``(T - n, ..., n + 1)``."""
+    points = np.lib.stride_tricks.sliding_window_view(y, order + 1, axis=0).astype(float)
+    points[..., -1] *= -1
+    return points
+
+
+def ar_coefficients(normals: Array) -> Array:
+    """``(a_1, ..., a_n)`` from any multiple of ``b = (a_n, ..., a_1, 1)``, along the last axis.
+
+    A normal whose last entry is zero describes no AR model, and gives zeros.
+    """
+    lags, scale = normals[..., -2::-1], normals[..., -1:]
+    return np.divide(lags, scale, out=np.zeros(lags.shape), where=scale != 0)
+
+
+def monomials(dimension: int, degree: int) -> list[tuple[int, ...]]:
+    """The factors of each monomial: ``(0, 0, 2)`` is ``z₀² z₂``. The last is ``z[-1]**degree``."""
+    return list(combinations_with_replacement(range(dimension), degree))
+
+
+def veronese(points: Array, degree: int) -> Array:
+    """Every monomial of one degree at each point: ``(..., K)`` gives ``(..., M)``."""
+    coordinates = np.ascontiguousarray(np.moveaxis(points, -1, 0))
+    terms = monomials(len(coordinates), degree)
+    embedded = np.ones((len(terms), *points.shape[:-1]), np.result_type(points, np.float32))
+    for row, factors in enumerate(terms):
+        for factor in factors:
+            embedded[row] *= coordinates[factor]
+    return np.moveaxis(embedded, 0, -1)
+
+
+def fit_polynomial(points: Array, degree: int) -> Array:
+    """The unit vector ``h`` that makes ``h · veronese(z)`` least over all points (eq. 23)."""
+    points = points.reshape(-1, points.shape[-1])
+    # The triangle of a QR factorisation has the same singular vectors as the embedded points,
+    # and unlike their Gram matrix it does not square the condition number.
+    triangle = np.empty((0, len(monomials(points.shape[1], degree))))
+    for start in range(0, len(points), BLOCK):
+        embedded = veronese(points[start : start + BLOCK], degree)
+        triangle = np.linalg.qr(np.vstack([triangle, embedded]), mode="r")
+    return np.linalg.svd(triangle)[2][-1]
+
+
+def gradients(polynomial: Array, points: Array, degree: int) -> Array:
+    """The gradient at each point, ``(..., K)``: the normal of its hyperplane, scaled (eq. 24)."""
+    dimension = points.shape[-1]
+    lower = {factors: row for row, factors in enumerate(monomials(dimension, degree - 1))}
+    derivatives = np.zeros((len(lower), dimension))
+    for coefficient, factors in zip(polynomial, monomials(dimension, degree), strict=True):
+        # The product rule: drop each factor in turn.
+        for place, factor in enumerate(factors):
+            derivatives[lower[factors[:place] + factors[place + 1 :]], factor] += coefficient
+    embedded = veronese(points, degree - 1)
+    return embedded @ derivatives.astype(embedded.dtype)
+
+
+def hyperplanes(points: Array, n_planes: int) -> Array:
+    """Unit normals, ``(n_planes, K)``, of the hyperplanes through 0 that hold ``(P, K)`` points.
+
+    Eq. 24 allows any point of a hyperplane. With noise the choice matters, so each normal is
+    taken at a point close to the polynomial's zeros and far from the hyperplanes already found.
+    """
+    lengths = np.linalg.norm(points, axis=1)
+    # Scaling a point keeps it on its hyperplane, and stops the largest from deciding the fit.
+    points = points[lengths > 0] / lengths[lengths > 0, None]
+    slopes = gradients(fit_polynomial(points, n_planes), points, n_planes)
+    steepness = np.linalg.norm(slopes, axis=1) + np.finfo(float).tiny
+    # Euler's identity, z · ∇p(z) = N p(z), gives the first-order distance |p| / |∇p|.
+    distance = np.abs(np.sum(points * slopes, axis=1)) / (n_planes * steepness)
+    # Where two hyperplanes meet, the gradient vanishes and its direction is rounding error.
+    distance += 1e-12 / np.maximum(steepness, 1e-100)
+    normals, clearance = [], np.ones(len(points))
+    for _ in range(n_planes):
+        best = np.argmax(clearance / (distance + 1e-3 * np.median(distance) + 1e-9))
+        normals.append(slopes[best] / steepness[best])
+        clearance *= np.abs(points @ normals[-1])
+    return np.array(normals)
