@@ -1,0 +1,184 @@
+"""Subspace identification of a track from its outputs alone (paper §III-C).
+
+The state is whatever the past tells about the future. Once that is known, ``A`` and ``C``
+follow by least squares, and ``K`` from a Riccati equation.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dtcore.methods.checks import Array, as_count
+from dtcore.methods.hankel import as_track, window_covariance
+from dtcore.methods.state_space import StateSpace
+
+MIN_SAMPLES = 8
+# The cost is cubic in horizon × channels.
+MAX_PAST_VALUES = 2000
+# Each channel is taken to hold this share of white noise. It lies well above the rounding
+# error of a covariance, and keeps collinear and noise-free tracks well posed.
+NOISE_FLOOR = 1e-10
+
+
+def n4sid(track: ArrayLike, order: int | None = None, *, horizon: int | None = None) -> StateSpace:
+    """Identify a stable, minimum-phase model in innovation form from one track.
+
+    Parameters
+    ----------
+    track : array_like, shape (T, p) or (T,)
+        At least 8 evenly spaced samples. Channels may be collinear, constant or in
+        different units.
+    order : int, optional
+        The number of states. Raising it captures more modes, and needs a longer track. By
+        default it is the number of singular values that stand above what noise would give.
+    horizon : int, optional
+        How many samples make up the past, and how many the future. Raising it resolves slow
+        modes and zeros near the unit circle, and leaves fewer windows to learn from. By
+        default it grows with ``T``.
+
+    Returns
+    -------
+    StateSpace
+        With the first state ``x0``, the innovation covariance ``R`` and the track's ``mean``.
+
+    Notes
+    -----
+    The projection of the future on the past has the canonical-variate weighting, so its
+    singular values are correlations. A pole that least squares puts outside the unit circle
+    is reflected inside, which keeps its frequency. Time is linear in ``T``, and memory does
+    not grow with it.
+    """
+    y = as_track(track, min_samples=MIN_SAMPLES)
+    p = y.shape[1]
+    order = None if order is None else as_count(order, "order")
+    horizon = _checked_horizon(horizon, order or 1, *y.shape)
+
+    mean, scale = _mean_and_range(y)
+    covariance = window_covariance(y, 2 * horizon, mean, scale)
+    # Unit variance, so that no channel counts for more because of its units.
+    spread = np.sqrt(np.diag(covariance).reshape(-1, p).mean(axis=0).clip(NOISE_FLOOR))
+    spreads = np.tile(spread, 2 * horizon)
+    covariance = covariance / np.outer(spreads, spreads) + NOISE_FLOOR * np.eye(len(covariance))
+    scale = scale * spread
+
+    to_state = _state_map(covariance, order, n_windows=len(y) - 2 * horizon + 1)
+    A, C, noise = _regress(covariance, to_state, p, max_radius=1 - 1 / max(len(y), 1000))
+    K, R = _kalman_gain(A, C, noise)
+    x0 = _first_state(A, K, C, R, (y[: 2 * horizon] - mean) / scale)
+    return StateSpace(A, K / scale, C * scale[:, None], x0, R * np.outer(scale, scale), mean)
+
+
+def _checked_horizon(horizon: int | None, order: int, n_samples: int, p: int) -> int:
+    shortest = -(-order // p)
+    longest = (n_samples - order - 1) // 2
+    if longest < shortest:
+        raise ValueError(
+            f"order {order} is too high for a track of {n_samples} samples: "
+            f"it needs {2 * shortest + order + 1}; lower the order"
+        )
+    if horizon is None:
+        usual = min(round(n_samples**0.5 / 2), max(80 // p, 4), 40)
+        # Collinear channels may reveal only one state per sample.
+        horizon = min(max(usual, min(order + 1, n_samples // 6)), longest, max(400 // p, 1))
+        horizon = max(horizon, shortest)
+    horizon = as_count(horizon, "horizon")
+    if not shortest <= horizon <= longest:
+        raise ValueError(
+            f"horizon must be from {shortest} to {longest} for order {order} and a track of "
+            f"shape {(n_samples, p)}, got {horizon}"
+        )
+    if horizon * p > MAX_PAST_VALUES:
+        raise ValueError(
+            f"horizon × channels is {horizon} × {p}, above the limit of {MAX_PAST_VALUES}; "
+            "keep fewer channels or a shorter horizon, or use fit_texture for a video"
+        )
+    return horizon
+
+
+def _mean_and_range(y: Array) -> tuple[Array, Array]:
+    low, high = y.min(axis=0).astype(float), y.max(axis=0).astype(float)
+    # A channel that moves only in its last digits, like a joint minus itself, is constant.
+    moves = high - low > 1e-14 * np.maximum(-low, high)
+    return y.mean(axis=0, dtype=float).clip(low, high), np.where(moves, high - low, 1 + abs(high))
+
+
+def _state_map(covariance: Array, order: int | None, n_windows: int) -> Array:
+    """The ``(n, horizon * p)`` matrix that turns the past into a state of unit covariance."""
+    half = len(covariance) // 2
+    # Given as many directions as windows, any past would predict any future perfectly.
+    keep = min(half, max(n_windows // 4, order or 2))
+    past = _whitener(covariance[:half, :half], keep)
+    future = _whitener(covariance[half:, half:], keep)
+    _, correlations, directions = np.linalg.svd(future @ covariance[half:, :half] @ past.T)
+    if order is None:
+        # The largest correlation between two unrelated sets of variables (Wachter, 1980),
+        # with a margin for the overlap between windows.
+        share = min((keep**0.5 + 1) ** 2 / n_windows, 0.4)
+        order = max(int(np.sum(correlations > 2 * np.sqrt(share * (1 - share)))), 1)
+    return directions[:order] @ past
+
+
+def _whitener(covariance: Array, keep: int) -> Array:
+    """Rows that give the ``keep`` strongest principal components, each of unit variance."""
+    if keep == len(covariance):
+        return np.linalg.inv(np.linalg.cholesky(covariance))
+    variances, axes = np.linalg.eigh(covariance)
+    return (axes[:, -keep:] / np.sqrt(variances[-keep:])).T
+
+
+def _regress(
+    covariance: Array, to_state: Array, p: int, max_radius: float
+) -> tuple[Array, Array, Array]:
+    """``A``, ``C`` and the residual covariance of ``[x(t+1), y(t)] = [A, C] x(t) + noise``."""
+    n, half = to_state.shape
+    # x(t), x(t+1) and y(t) are all linear in one window, so its covariance gives theirs.
+    select = np.zeros((2 * n + p, half + p))
+    select[:n, :half] = select[n : 2 * n, p:] = to_state
+    select[2 * n :, half:] = np.eye(p)
+    root = select @ np.linalg.cholesky(covariance[: half + p, : half + p])
+    state, target = root[:n], root[n:]
+    weights = np.linalg.lstsq(state.T, target.T)[0].T
+    weights[:n] = _stabilise(weights[:n], max_radius)
+    residual = target - weights @ state
+    return weights[:n], weights[n:], residual @ residual.T
+
+
+def _stabilise(A: Array, max_radius: float) -> Array:
+    """``A`` with every pole beyond ``max_radius`` moved inside it, and the others unmoved."""
+    if np.abs(np.linalg.eigvals(A)).max() <= max_radius:
+        return A
+    from scipy.linalg import schur
+
+    # Unlike eigenvectors, the Schur form exists for repeated poles, which any trend gives.
+    triangle, basis = schur(A)
+    cuts = np.flatnonzero(np.diag(triangle, -1) == 0) + 1
+    for start, stop in zip([0, *cuts], [*cuts, len(A)], strict=True):
+        block = triangle[start:stop, start:stop]
+        radius = np.abs(np.linalg.eigvals(block)).max()
+        if radius > max_radius:
+            block *= min(1 / radius, max_radius) / radius
+    return basis @ triangle @ basis.T
+
+
+def _kalman_gain(A: Array, C: Array, noise: Array) -> tuple[Array, Array]:
+    """The steady-state gain and innovation covariance. ``A - K C`` is then stable."""
+    from scipy.linalg import solve_discrete_are
+
+    n = len(A)
+    noise = noise + np.diag(1e-6 * np.diag(noise) + NOISE_FLOOR)
+    Q, S, R = noise[:n, :n], noise[:n, n:], noise[n:, n:]
+    P = solve_discrete_are(A.T, C.T, Q, R, s=S, balanced=False)
+    innovation = C @ P @ C.T + R
+    return np.linalg.solve(innovation, (A @ P @ C.T + S).T).T, (innovation + innovation.T) / 2
+
+
+def _first_state(A: Array, K: Array, C: Array, R: Array, start: Array) -> Array:
+    """The most probable ``x(0)`` given the first samples, for states of unit covariance."""
+    n, whiten = len(A), np.linalg.inv(np.linalg.cholesky(R))
+    # The filter's state is state + effect @ x(0), so each innovation is linear in x(0).
+    state, effect, inverse = np.zeros(n), np.eye(n), A - K @ C
+    rows, targets = [effect], [state]
+    for y in start:
+        rows.append(whiten @ (C @ effect))
+        targets.append(whiten @ (y - C @ state))
+        state, effect = inverse @ state + K @ y, inverse @ effect
+    return np.linalg.lstsq(np.vstack(rows), np.concatenate(targets))[0]
