@@ -64,5 +64,5 @@ def simulate(
     video = np.empty((n_frames, height, width) + (() if gray else (3,)), np.uint8)
     for t, picture in enumerate(islice(SCENES[name]((rows, columns), rng), n_frames)):
         picture = picture.convert("L") if gray else picture
-        video[t] = ImageOps.fit(picture, (width, height), Image.Resampling.BICUBIC)
+        video[t] = np.asarray(ImageOps.fit(picture, (width, height), Image.Resampling.BICUBIC))
     return video

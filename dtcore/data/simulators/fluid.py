@@ -37,16 +37,17 @@ def rising_gas(
     top = round(HIDDEN_ABOVE * fine[0])
     source_rows = (fine[0] - top - visible) // 2
     offset = np.abs(np.linspace(-1, 1, fine[1], dtype=np.float32))
-    burner = ((width - offset) / 0.25 + 0.5).clip(0, 1)
+    burner: Array = ((width - offset) / 0.25 + 0.5).clip(0, 1)
     supply = random_field((1024, fine[1]), (3, 1.3 * zoom), rng)
     eddies = random_field((1024, coarse[1]), (1.6, 1.6), rng)
-    calm = np.minimum(np.arange(ROWS, dtype=np.float32) / 4, 1)[:, None] * 0.97
+    calm: Array = np.minimum(np.arange(ROWS, dtype=np.float32) / 4, 1)[:, None] * 0.97
 
     y, x = np.indices(coarse, np.float32)
     fine_y, fine_x = np.indices(fine, np.float32)
-    down, right = np.zeros((2, *coarse), np.float32)
-    heat = np.zeros(fine, np.float32)
-    gusts = np.zeros((2, *coarse), np.float32)
+    down: Array = np.zeros(coarse, np.float32)
+    right = np.zeros_like(down)
+    heat: Array = np.zeros(fine, np.float32)
+    gusts: list[Array] = []
     t = 0
     while True:
         upstream = sampler(coarse, y - down + draught, x - right)
