@@ -33,7 +33,7 @@ def n4sid(track: ArrayLike, order: int | None = None, *, horizon: int | None = N
     horizon : int, optional
         How many samples make up the past, and how many the future. Raising it resolves slow
         modes and zeros near the unit circle, and leaves fewer windows to learn from. By
-        default it grows with ``T``.
+        default it is twice the order of the best autoregression, as far as ``T`` allows.
 
     Returns
     -------
@@ -50,17 +50,22 @@ def n4sid(track: ArrayLike, order: int | None = None, *, horizon: int | None = N
     y = as_track(track, min_samples=MIN_SAMPLES)
     p = y.shape[1]
     order = None if order is None else as_count(order, "order")
-    horizon = _checked_horizon(horizon, order or 1, *y.shape)
+    longest = _checked_horizon(horizon, order or 1, *y.shape)
+    n_windows = len(y) - 2 * longest + 1
 
     mean, scale = _mean_and_range(y)
-    covariance = window_covariance(y, 2 * horizon, mean, scale)
+    covariance = window_covariance(y, 2 * longest, mean, scale)
     # Unit variance, so that no channel counts for more because of its units.
     spread = np.sqrt(np.diag(covariance).reshape(-1, p).mean(axis=0).clip(NOISE_FLOOR))
-    spreads = np.tile(spread, 2 * horizon)
+    spreads = np.tile(spread, 2 * longest)
     covariance = covariance / np.outer(spreads, spreads) + NOISE_FLOOR * np.eye(len(covariance))
     scale = scale * spread
 
-    to_state = _state_map(covariance, order, n_windows=len(y) - 2 * horizon + 1)
+    if horizon is None:
+        # Samples beyond the track's memory would add noise and no information.
+        horizon = min(max(2 * _memory(covariance, p, n_windows), (order or 1) + 1), longest)
+        covariance = covariance[: 2 * horizon * p, : 2 * horizon * p]
+    to_state = _state_map(covariance, order, n_windows)
     A, C, noise = _regress(covariance, to_state, p, max_radius=1 - 1 / max(len(y), 1000))
     K, R = _kalman_gain(A, C, noise)
     x0 = _first_state(A, K, C, R, (y[: 2 * horizon] - mean) / scale)
@@ -68,6 +73,7 @@ def n4sid(track: ArrayLike, order: int | None = None, *, horizon: int | None = N
 
 
 def _checked_horizon(horizon: int | None, order: int, n_samples: int, p: int) -> int:
+    """The given horizon if it fits the track; without one, the longest that is worth trying."""
     shortest = -(-order // p)
     longest = (n_samples - order - 1) // 2
     if longest < shortest:
@@ -101,28 +107,39 @@ def _mean_and_range(y: Array) -> tuple[Array, Array]:
     return y.mean(axis=0, dtype=float).clip(low, high), np.where(moves, high - low, 1 + abs(high))
 
 
+def _memory(covariance: Array, p: int, n_windows: int) -> int:
+    """How many past samples help to predict the next, by Akaike's corrected criterion."""
+    # Block k of the Cholesky diagonal is the error of predicting from k samples.
+    pivots = np.diag(np.linalg.cholesky(covariance))
+    log_error = 2 * np.log(pivots).reshape(-1, p).sum(axis=1)
+    n_weights = np.arange(len(log_error)) * p + (p + 1) / 2
+    spare = np.maximum(n_windows - n_weights - (p + 1) / 2, 1e-3)
+    return int(np.argmin(log_error + 2 * p * n_weights / spare))
+
+
 def _state_map(covariance: Array, order: int | None, n_windows: int) -> Array:
     """The ``(n, horizon * p)`` matrix that turns the past into a state of unit covariance."""
     half = len(covariance) // 2
-    # Given as many directions as windows, any past would predict any future perfectly.
-    keep = min(half, max(n_windows // 4, order or 2))
-    past = _whitener(covariance[:half, :half], keep)
-    future = _whitener(covariance[half:, half:], keep)
-    _, correlations, directions = np.linalg.svd(future @ covariance[half:, :half] @ past.T)
+    past, future = covariance[:half, :half], covariance[half:, half:]
+    # With few windows any past predicts any future, so weak directions are held back.
+    ridge = np.eye(half) * half / n_windows
+    from_past, from_future = _whitener(past + 0.01 * ridge), _whitener(future + 3 * ridge)
+    left, values, right = np.linalg.svd(from_future @ covariance[half:, :half] @ from_past.T)
+    from_past, from_future = right @ from_past, left.T @ from_future
     if order is None:
-        # The largest correlation between two unrelated sets of variables (Wachter, 1980),
-        # with a margin for the overlap between windows.
-        share = min((keep**0.5 + 1) ** 2 / n_windows, 0.4)
-        order = max(int(np.sum(correlations > 2 * np.sqrt(share * (1 - share)))), 1)
-    return directions[:order] @ past
+        variances = np.sum([from_past @ past * from_past, from_future @ future * from_future], 2)
+        correlations = values / np.sqrt(variances.prod(axis=0))
+        # The largest correlation that two unrelated sets of a and b variables per window
+        # would show (Wachter's law), with a margin because windows overlap.
+        a, b = np.minimum((np.sqrt(variances.sum(axis=1)) + 1) ** 2 / n_windows, 0.3)
+        by_chance = np.sqrt(a * (1 - b)) + np.sqrt(b * (1 - a))
+        order = int(np.clip(np.cumprod(correlations > by_chance).sum(), 1, max(n_windows // 4, 2)))
+    to_state = from_past[:order]
+    return _whitener(to_state @ past @ to_state.T) @ to_state
 
 
-def _whitener(covariance: Array, keep: int) -> Array:
-    """Rows that give the ``keep`` strongest principal components, each of unit variance."""
-    if keep == len(covariance):
-        return np.linalg.inv(np.linalg.cholesky(covariance))
-    variances, axes = np.linalg.eigh(covariance)
-    return (axes[:, -keep:] / np.sqrt(variances[-keep:])).T
+def _whitener(covariance: Array) -> Array:
+    return np.linalg.inv(np.linalg.cholesky(covariance))
 
 
 def _regress(
@@ -173,7 +190,7 @@ def _kalman_gain(A: Array, C: Array, noise: Array) -> tuple[Array, Array]:
 
 def _first_state(A: Array, K: Array, C: Array, R: Array, start: Array) -> Array:
     """The most probable ``x(0)`` given the first samples, for states of unit covariance."""
-    n, whiten = len(A), np.linalg.inv(np.linalg.cholesky(R))
+    n, whiten = len(A), _whitener(R)
     # The filter's state is state + effect @ x(0), so each innovation is linear in x(0).
     state, effect, inverse = np.zeros(n), np.eye(n), A - K @ C
     rows, targets = [effect], [state]
