@@ -1,0 +1,21 @@
+"""Writing a table that a spreadsheet opens as it was meant."""
+
+import csv
+from collections.abc import Iterable
+from typing import Any
+
+from dtcore.atomic import FilePath, atomic_path
+
+
+def _cell(value: Any) -> Any:
+    # A spreadsheet would run text that starts like a formula; an apostrophe keeps it text.
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value
+
+
+def write_csv(path: FilePath, header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> None:
+    """Write a UTF-8 CSV file, whole or not at all."""
+    with atomic_path(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_cell, header))
+        writer.writerows(map(_cell, row) for row in rows)
