@@ -1,0 +1,64 @@
+"""Working through a wide matrix in blocks that stay in the processor's cache, on every core."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from threading import Lock
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
+
+BLOCK_VALUES = 150_000
+NARROWEST_BLOCK = 512
+BLOCKS_PER_THREAD = 8  # fewer do not repay starting a thread
+
+
+class _BlasThreads:
+    """The BLAS thread count is global, so overlapping callers share one change to it."""
+
+    def __init__(self) -> None:
+        self.blas = ThreadpoolController().select(user_api="blas")
+        self.lock = Lock()
+        self.users = 0
+        self.cores = 1
+        self.limit: Any = None
+
+
+_blas_threads = cache(_BlasThreads)
+
+
+@contextmanager
+def serial_blas() -> Iterator[int]:
+    """Hold BLAS to one thread, and yield how many it had.
+
+    On small matrices its threads cost more than they give, and they spin on after each call.
+    """
+    state = _blas_threads()
+    with state.lock:
+        if state.users == 0:
+            state.cores = min((lib.num_threads for lib in state.blas.lib_controllers), default=1)
+            state.limit = state.blas.limit(limits=1)
+        state.users += 1
+    try:
+        yield state.cores
+    finally:
+        with state.lock:
+            state.users -= 1
+            if state.users == 0:
+                state.limit.restore_original_limits()
+
+
+def over_blocks(work: Callable[[list[slice]], Result], shape: tuple[int, int]) -> list[Result]:
+    """Deal out a matrix's columns in blocks; each thread calls ``work`` once, on its share."""
+    rows, columns = shape
+    width = max(BLOCK_VALUES // rows // 16 * 16, NARROWEST_BLOCK)
+    blocks = [slice(left, min(left + width, columns)) for left in range(0, columns, width)]
+    with serial_blas() as cores:
+        threads = min(cores, rows * columns // (BLOCK_VALUES * BLOCKS_PER_THREAD), len(blocks))
+        if threads <= 1:
+            return [work(blocks)]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(work, [blocks[first::threads] for first in range(threads)]))

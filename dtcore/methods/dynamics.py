@@ -1,0 +1,51 @@
+"""Estimating ``A`` and ``Q`` in ``x(t+1) = A x(t) + v(t)`` from ``(T, n)`` states."""
+
+import numpy as np
+
+from dtcore.methods.checks import Array
+
+EXTRA_MOTION = 1.1  # how much more a stable model may move than its states did
+
+
+def spectral_radius(A: Array) -> float:
+    """The largest modulus of a pole. Below 1, the system is stable."""
+    return float(np.abs(np.linalg.eigvals(A)).max())
+
+
+def least_squares(states: Array) -> tuple[Array, Array]:
+    """The paper's ``A`` (eq. 6) and ``Q`` (eq. 8). This ``A`` may be unstable."""
+    past, future = states[:-1], states[1:]
+    # Eq. 6 inverts VᵀD₂V, which is singular when n = T; lstsq is not.
+    A = np.linalg.lstsq(past, future)[0].T
+    residuals = future - past @ A.T
+    return A, residuals.T @ residuals / len(residuals)
+
+
+def yule_walker(states: Array) -> tuple[Array, Array]:
+    """An ``A`` that is always stable, and the ``Q`` that keeps the states' variance.
+
+    This is eq. 6 for a sequence with a zero state before and after it. A system that must come
+    to rest cannot be unstable.
+    """
+    scale = np.linalg.norm(states, axis=0)
+    padded = np.pad(_tapered(states) / scale, ((1, 1), (0, 0)))
+    past, future = padded[:-1], padded[1:]
+    A = np.linalg.solve(past.T @ past, past.T @ future).T
+    residuals = (future - past @ A.T) * scale
+    return A * scale[:, None] / scale, residuals.T @ residuals / len(states)
+
+
+def _tapered(states: Array) -> Array:
+    """The states, faded in and out just enough to hide the jumps from and to zero.
+
+    In a short, slow clip those two jumps outweigh all the real motion, and a synthesis flickers.
+    """
+    length = len(states)
+    allowed = EXTRA_MOTION * np.sum(np.diff(states, axis=0) ** 2) * length / (length - 1)
+    from_end = np.minimum(np.arange(1, length + 1), np.arange(length, 0, -1))
+    faded, ramp = states, 1
+    while 8 * ramp <= length and np.sum(np.diff(faded, axis=0, prepend=0, append=0) ** 2) > allowed:
+        ramp *= 2
+        faded = states * np.minimum(from_end / ramp, 1)[:, None]
+        faded *= np.linalg.norm(states) / np.linalg.norm(faded)
+    return faded
