@@ -1,0 +1,1 @@
+"""Each timed job beside its peers. `python -m benchmarks [TOPIC...]` runs them."""

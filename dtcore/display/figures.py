@@ -1,0 +1,79 @@
+"""Showing a figure with its caption and alt text."""
+
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from html import escape
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from dtcore.data.video_writing import viewable
+from dtcore.display.captions import Data, captioned, data_url, provenance, publish
+from dtcore.methods.checks import Array
+
+
+def rendered(figure: Figure) -> Image.Image:
+    """Draw a figure and close it, so that the notebook does not show it a second time."""
+    import matplotlib.pyplot as plt
+
+    plt.close(figure)
+    canvas: Any = FigureCanvasAgg(figure)
+    canvas.draw()
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+
+def _encoded(image: Image.Image, kind: str, **options: int) -> bytes:
+    file = BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def image_tag(image: Image.Image, alt: str, hidden: bool = False) -> str:
+    """An ``<img>`` that holds the picture itself."""
+    source = data_url("image/webp", _encoded(image, "webp", quality=88, method=2))
+    return f'<img src="{source}" alt="{escape(alt)}"{" hidden" * hidden}>'
+
+
+def show(
+    figure: Figure, caption: str, *, alt: str, data: Data = None, number: int | None = None
+) -> None:
+    """Show a figure. ``number`` marks it as that figure of the paper, for the gallery."""
+    image = rendered(figure)
+    publish(
+        {
+            "text/html": captioned(image_tag(image, alt), caption, data, number),
+            "image/png": b64encode(_encoded(image, "png", compress_level=1)).decode(),
+            "text/plain": caption,
+        },
+        dtcore={"figure": number, "caption": caption, "alt": alt, "data": provenance(data)},
+    )
+
+
+def filmstrip(
+    rows: Mapping[str, Sequence[Array] | Array], titles: Sequence[str] = (), width: float = 8
+) -> Figure:
+    """A labelled row of frames for each entry of ``rows``, with ``titles`` over the columns."""
+    import matplotlib.pyplot as plt
+
+    strips = [viewable(np.asarray(frames)) for frames in rows.values()]
+    count, height, side = strips[0].shape[:3]
+    row_height = min((width - 0.5) / count * height / side, 2.2)
+    figure, axes = plt.subplots(
+        len(rows), squeeze=False, figsize=(width, (row_height + 0.08) * len(rows) + 0.35)
+    )
+    # One picture for each row draws several times faster than one for each frame.
+    for ax, label, strip in zip(axes[:, 0], rows, strips, strict=True):
+        gap = max(strip.shape[2] // 40, 1)
+        padding = [(0, 0), (0, 0), (0, gap), (0, 0)][: strip.ndim]
+        joined = np.hstack(list(np.pad(strip, padding, constant_values=255)))[:, :-gap]
+        ax.imshow(joined, vmin=0, vmax=255)
+        ax.set(xticks=[], yticks=[], frame_on=False)
+        ax.set_ylabel(label, fontsize=9.5)
+        if ax is axes[0, 0]:
+            ax.set_xticks((np.arange(len(titles)) + 0.5) * (strip.shape[2] + gap), titles)
+            ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    return figure

@@ -1,0 +1,30 @@
+"""Videos that play in a notebook and in the book."""
+
+from collections.abc import Mapping
+from html import escape
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dtcore.data.video_writing import viewable, write_video
+from dtcore.display.captions import Data, captioned, data_url, publish
+from dtcore.methods.checks import Array
+
+COMPRESSION = 27  # small enough for a page with a dozen clips
+
+
+def play(videos: Mapping[str, Array], caption: str, *, data: Data = None, fps: float = 25) -> None:
+    """Play labelled videos side by side, on a loop."""
+    players = []
+    with TemporaryDirectory() as folder:
+        for label, video in videos.items():
+            file = Path(folder, "clip.mp4")
+            write_video(file, viewable(video), fps=fps, crf=COMPRESSION)
+            players.append(
+                '<div style="flex: 1 1 8.5em; max-width: 24em; text-align: center">'
+                f'<video src="{data_url("video/mp4", file.read_bytes())}" style="width: 100%" '
+                f'aria-label="{escape(label)}" autoplay controls loop muted playsinline></video>'
+                f"<div>{escape(label)}</div></div>"
+            )
+    row = '<div style="display: flex; flex-wrap: wrap; gap: 0.5em; justify-content: center">'
+    html = captioned(f"{row}{''.join(players)}</div>", caption, data)
+    publish({"text/html": html, "text/plain": caption})

@@ -1,0 +1,67 @@
+"""A slider that recomputes in a live kernel, and flips through stored pictures in the book."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from html import escape
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from dtcore.display.captions import Data, captioned, publish
+from dtcore.display.figures import image_tag, rendered
+
+# The chapter runner sets this: nobody is there to move a widget.
+PRERENDER = "DTCORE_PRERENDER"
+
+FLIP = (
+    "const figure = this.closest('figure'), text = JSON.parse(this.dataset.values)[this.value];"
+    "figure.querySelectorAll('img').forEach((image, i) => image.hidden = i != this.value);"
+    "figure.querySelector('output').textContent = this.ariaValueText = text"
+)
+
+
+def slider(
+    draw: Callable[[Any], Figure],
+    values: Iterable[Any],
+    *,
+    label: str,
+    caption: str,
+    alt: str,
+    data: Data = None,
+) -> None:
+    """Show the figure ``draw(value)``, with a slider over ``values``."""
+    choices = list(values)
+    texts = [f"{value:.4g}" if isinstance(value, float) else str(value) for value in choices]
+
+    def picture(index: int, hidden: bool = False) -> str:
+        return image_tag(rendered(draw(choices[index])), f"{alt} ({label}: {texts[index]})", hidden)
+
+    if os.environ.get(PRERENDER):
+        control = (
+            f'<label class="dt-slider"><span>{escape(label)}</span><input type="range" min="0" '
+            f'max="{len(choices) - 1}" value="0" autocomplete="off" oninput="{escape(FLIP)}" '
+            f'aria-valuetext="{escape(texts[0])}" data-values="{escape(json.dumps(texts))}">'
+            f"<output>{escape(texts[0])}</output></label>"
+        )
+        pictures = "".join(picture(index, index > 0) for index in range(len(choices)))
+        publish({"text/html": captioned(control + pictures, caption, data), "text/plain": caption})
+        return
+
+    import ipywidgets
+    from IPython.display import display
+
+    handle = ipywidgets.SelectionSlider(
+        options=[(text, index) for index, text in enumerate(texts)],
+        description=label,
+        continuous_update=False,
+        style={"description_width": "initial"},
+        layout={"width": "32em", "max_width": "100%"},
+    )
+    view = ipywidgets.HTML(captioned(picture(0), caption, data))
+
+    def redraw(change: Any) -> None:
+        view.value = captioned(picture(change.new), caption, data)
+
+    handle.observe(redraw, "value")
+    display(ipywidgets.VBox([handle, view]))

@@ -1,0 +1,29 @@
+"""The one style that every figure shares."""
+
+import matplotlib as mpl
+from cycler import cycler
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555"]
+DPI = 110
+
+
+def use_style() -> None:
+    """Set Matplotlib's defaults. Figures keep a white ground, so they read in a dark theme too."""
+    mpl.rcParams.update(
+        {
+            "axes.prop_cycle": cycler(color=COLOURS),
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "axes.titlesize": 11,
+            "figure.constrained_layout.use": True,
+            "figure.dpi": DPI,
+            "figure.facecolor": "white",
+            "figure.figsize": (7, 3.2),
+            "font.size": 10.5,
+            "image.cmap": "gray",
+            "legend.fontsize": 9.5,
+            "legend.frameon": False,
+            "lines.linewidth": 1.8,
+        }
+    )
