@@ -1,0 +1,110 @@
+"""The distances of §III as the paper prints them, a pair at a time."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.linalg import block_diag, solve_discrete_lyapunov, solve_sylvester
+
+from dtcore.methods.state_space import StateSpace
+
+
+def martin_by_lyapunov(a, b, zeros=False):
+    """Eqs. 10-13."""
+    if zeros:
+        A = block_diag(a.A, b.A - b.K @ b.C, b.A, a.A - a.K @ a.C)
+        C = np.hstack([a.C, -b.C, b.C, -a.C])
+    else:
+        A, C = block_diag(a.A, b.A), np.hstack([a.C, b.C], dtype=float)
+    Q = solve_discrete_lyapunov(A.T, C.T @ C)
+    n = len(A) // 2
+    product = np.linalg.solve(Q[:n, :n], Q[:n, n:]) @ np.linalg.solve(Q[n:, n:], Q[n:, :n])
+    return np.sqrt(max(-np.linalg.slogdet(product).logabsdet, 0))
+
+
+def with_mean(model):
+    """(A, C, x0) with one more state, which holds the mean."""
+    first = model.x0 if isinstance(model, StateSpace) else model.states[0]
+    return (
+        block_diag(model.A, 1),
+        np.column_stack([model.C, model.mean.ravel()]),
+        np.append(first, 1),
+    )
+
+
+def kernel_by_sylvester(one, other, discount=0.9):
+    """Eqs. 15-16 with a discount, for two results of `with_mean`."""
+    (A1, C1, x1), (A2, C2, x2) = one, other
+    inverse = np.linalg.inv(discount * A1.T)
+    return x1 @ solve_sylvester(-inverse, A2, -inverse @ (C1.T @ C2)) @ x2
+
+
+def outputs(model, n_steps, discount=1.0):
+    """The noise-free outputs, each times the square root of its discount."""
+    A, C, x = with_mean(model)
+    rows = []
+    for t in range(n_steps):
+        rows.append(discount ** (t / 2) * (C @ x))
+        x = A @ x
+    return np.array(rows)
+
+
+def compound_trace(matrix, order):
+    """The trace of the compound matrix of eq. 14: the sum of the principal minors."""
+    subsets = combinations(range(len(matrix)), order)
+    return sum(np.linalg.det(matrix[np.ix_(subset, subset)]) for subset in subsets)
+
+
+def martin_matrix(models, zeros=False):
+    distances = np.zeros((len(models), len(models)))
+    for i, j in combinations(range(len(models)), 2):
+        distances[i, j] = distances[j, i] = martin_by_lyapunov(models[i], models[j], zeros)
+    return distances
+
+
+def binet_cauchy_matrix(models, discount=0.9):
+    systems = [with_mean(model) for model in models]
+    kernel = np.diag([kernel_by_sylvester(one, one, discount) for one in systems])
+    for i, j in combinations(range(len(models)), 2):
+        kernel[i, j] = kernel[j, i] = kernel_by_sylvester(systems[i], systems[j], discount)
+    return np.sqrt((np.diag(kernel)[:, None] + np.diag(kernel) - 2 * kernel).clip(0))
+
+
+def scalar_model(poles, zeros=()):
+    """The model with these poles and zeros, in observer form; the shorter list gains 0s."""
+    n = max(len(poles), len(zeros))
+    below, above = (np.poly([*roots, *[0] * (n - len(roots))]).real[1:] for roots in (poles, zeros))
+    A = np.eye(n, k=1)
+    A[:, 0] = -below
+    return StateSpace(A=A, K=above - below, C=np.eye(1, n))
+
+
+def cepstral_by_fourier(one, other, n_points=2**15):
+    """Eq. 9 from the log spectra of two (poles, zeros)."""
+    z = np.exp(2j * np.pi * np.arange(n_points) / n_points)
+
+    def log_spectrum(poles, zeros):
+        return sum(2 * np.log(abs(z - root)) for root in zeros) - sum(
+            2 * np.log(abs(z - root)) for root in poles
+        )
+
+    difference = np.fft.ifft(log_spectrum(*one) - log_spectrum(*other)).real[: n_points // 2]
+    return np.sqrt(np.arange(len(difference)) @ difference**2)
+
+
+def random_model(seed, order=3, n_outputs=4, radius=0.9):
+    """A stable, minimum-phase system with a mean and a first state."""
+    rng = np.random.default_rng(seed)
+    A = rng.standard_normal((order, order))
+    A *= radius / abs(np.linalg.eigvals(A)).max()
+    K, C = rng.standard_normal((order, n_outputs)), rng.standard_normal((n_outputs, order))
+    while abs(np.linalg.eigvals(A - K @ C)).max() > max(0.95, (1 + radius) / 2):
+        K *= 0.7
+    return StateSpace(A, K, C, rng.standard_normal(order), mean=rng.standard_normal(n_outputs))
+
+
+def in_basis(model, T):
+    """The same system, with its state multiplied by T."""
+    back = np.linalg.inv(T)
+    return StateSpace(
+        T @ model.A @ back, T @ model.K, model.C @ back, T @ model.x0, mean=model.mean
+    )
