@@ -1,0 +1,1 @@
+"""The parts of ``dtcore course``. Only ``checks`` runs on students' machines."""

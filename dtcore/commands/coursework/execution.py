@@ -1,0 +1,99 @@
+"""Running a submission so that a runaway cell costs only the marks that depend on it."""
+
+from contextlib import suppress
+from copy import deepcopy
+from subprocess import DEVNULL
+from threading import Event, Thread
+from typing import Any
+
+import psutil
+from nbclient.exceptions import CellTimeoutError, DeadKernelError
+from nbformat import NotebookNode
+from nbformat.v4 import new_output
+from nbgrader.preprocessors import Execute
+from traitlets import Float
+
+STOPPED = "CellStopped"
+MOST_STOPS = 10
+LARGEST_OUTPUT = 20 * 2**20
+
+
+class GuardedExecute(Execute):
+    """nbgrader's executor, with limits on memory and output, and a fresh start after a crash.
+
+    A cell that takes the kernel down is given an error, and the notebook is run again without it.
+    This contains accidents. It is no sandbox.
+    """
+
+    memory = Float(2.0, help="Gigabytes that one notebook may use.").tag(config=True)
+
+    def preprocess(self, nb: NotebookNode, resources: Any = None, km: Any = None) -> Any:
+        self.stopped: dict[int, str] = {}
+        self.shutdown_kernel = "immediate"
+        self.record_timing = False
+        while True:
+            self.running: int | None = None
+            try:
+                return super().preprocess(deepcopy(nb), resources)
+            except (DeadKernelError, CellTimeoutError):
+                if self.running is None:
+                    raise
+                self.stopped[self.running] = self.reason or "crashed Python"
+
+    def start_new_kernel(self, **options: Any) -> None:
+        super().start_new_kernel(stdout=DEVNULL, stderr=DEVNULL, **options)
+
+    def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
+        if cell.cell_type != "code":
+            return cell, resources
+        if index not in self.stopped and len(self.stopped) < MOST_STOPS:
+            self._run_watched(cell, resources, index)
+        if index in self.stopped or len(self.stopped) >= MOST_STOPS:
+            reason = self.stopped.get(index, f"was not run, after {MOST_STOPS} had to be stopped")
+            text = f"a cell {reason}"
+            cell.outputs = [new_output("error", ename=STOPPED, evalue=text, traceback=[text])]
+        return cell, resources
+
+    def _run_watched(self, cell: NotebookNode, resources: Any, index: int) -> None:
+        self.running, self.reason, self.printed = index, "", 0
+        finished = Event()
+        watchdog = Thread(target=self._watch, args=(self.km.provisioner.pid, finished), daemon=True)
+        watchdog.start()
+        too_long = f"ran for more than {self.timeout} s"
+        try:
+            super().preprocess_cell(cell, resources, index)
+        except CellTimeoutError:
+            self.reason = self.reason or too_long
+            raise
+        finally:
+            finished.set()
+            watchdog.join()
+        if self.reason:
+            raise DeadKernelError(self.reason)
+        if any(output.get("ename") == "CellTimeoutError" for output in cell.outputs):
+            self.stopped[index] = too_long
+
+    def _watch(self, pid: int, finished: Event) -> None:
+        while not finished.wait(0.1):
+            with suppress(psutil.Error):
+                kernel = psutil.Process(pid)
+                family = [kernel, *kernel.children(recursive=True)]
+                if sum(process.memory_info().rss for process in family) > self.memory * 1e9:
+                    self.reason = f"used more than {self.memory:g} GB of memory"
+                if self.reason:
+                    for process in family:
+                        process.kill()
+
+    def on_cell_executed(self, **details: Any) -> None:
+        super().on_cell_executed(**details)
+        # After exit() the kernel lingers, and the next cell would take the blame.
+        requests = details["execute_reply"]["content"].get("payload", [])
+        if any(request.get("source") == "ask_exit" for request in requests):
+            self.reason = "called exit()"
+
+    def output(self, outs: Any, msg: dict[str, Any], *place: Any) -> Any:
+        self.printed += len(str(msg["content"]))
+        if self.printed <= LARGEST_OUTPUT:
+            return super().output(outs, msg, *place)
+        self.reason = "printed more than 20 MB"
+        return None

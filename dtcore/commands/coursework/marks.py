@@ -1,0 +1,130 @@
+"""What grading hands back: a feedback page for each submission, and one table of marks."""
+
+from typing import Any
+
+from nbconvert.preprocessors import CSSHTMLHeaderPreprocessor
+from nbformat import NotebookNode
+from nbgrader.api import Assignment, SubmittedAssignment
+from nbgrader.converters import GenerateFeedback
+from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, GetGrades
+from nbgrader.utils import is_grade, is_solution
+from tqdm import tqdm
+from traitlets.config import Config
+
+from dtcore.commands.coursework.folder import Course
+from dtcore.data.tables import write_csv
+
+COLUMNS = [
+    "student",
+    "assignment",
+    "score",
+    "max_score",
+    "auto_score",
+    "auto_max",
+    "to_mark",
+    "status",
+    "notes",
+]
+
+
+class HideTests(ClearHiddenTests):
+    """Remove hidden tests, and the tracebacks that quote them. The error's message stays."""
+
+    def preprocess_cell(self, cell: NotebookNode, resources: Any, cell_index: int) -> Any:
+        if is_grade(cell) and not is_solution(cell):
+            for output in cell.get("outputs", []):
+                if output.output_type == "error":
+                    output.traceback = [f"{output.ename}: {output.evalue}"]
+        # A student's own cell may hold half of a pasted test, which nbgrader would refuse.
+        if not is_grade(cell) or is_solution(cell):
+            return cell, resources
+        return super().preprocess_cell(cell, resources, cell_index)
+
+
+def write_feedback(course: Course) -> None:
+    """Write every feedback folder, with the marks and comments now in the gradebook."""
+    steps = [GetGrades, HideTests, ClearMarkScheme, CSSHTMLHeaderPreprocessor]
+    with course.gradebook() as gradebook:
+        names = [
+            f"{submission.student_id}/{assignment.name}"
+            for assignment in gradebook.assignments
+            for submission in assignment.submissions
+        ]
+    for name in tqdm(names, desc="Feedback", unit="submission", disable=None):
+        notes = list(course.ledger["graded"].get(name, {}).get("notes", []))
+        with course.scratch() as scratch:
+            if any((course.autograded / name).glob("*.ipynb")):
+                config = Config({"GenerateFeedback": {"preprocessors": steps}})
+                try:
+                    course.convert(
+                        GenerateFeedback,
+                        course.autograded / name,
+                        config,
+                        feedback_directory=scratch.name,
+                    )
+                except ValueError as error:
+                    tqdm.write(f"{name}: no feedback page: {error}")
+            # For a name with a bracket, nbgrader copies the notebook, hidden tests and all.
+            for copy in (scratch / name).glob("*.ipynb"):
+                copy.unlink()
+            if notes:
+                (scratch / name).mkdir(parents=True, exist_ok=True)
+                (scratch / name / "notes.txt").write_text("\n".join(notes) + "\n", "utf-8")
+            if (scratch / name).exists():
+                course.install(scratch / name, course.feedback / name)
+
+
+def write_marks(course: Course) -> None:
+    """Write ``marks.csv``: a row for each student and each assignment that anyone handed in."""
+    with course.gradebook() as gradebook:
+        rows = []
+        for assignment in gradebook.assignments:
+            handed_in = {work.student_id: work for work in assignment.submissions}
+            if handed_in:
+                rows += [
+                    _row(course, student.id, assignment, handed_in.get(student.id))
+                    for student in gradebook.students
+                ]
+    rows.sort(key=lambda row: row[:2])
+    with course.scratch() as scratch:
+        write_csv(scratch / "marks.csv", COLUMNS, rows)
+        course.install(scratch / "marks.csv", course.root / "marks.csv")
+    for student, assignment, *_, notes in rows:
+        if notes:
+            print(f"{student}, {assignment}: {notes}")
+    statuses = [row[-2] for row in rows]
+    counts = ", ".join(f"{statuses.count(status)} {status}" for status in sorted(set(statuses)))
+    print(f"{counts or 'No notebook of any assignment was found'}.")
+    print(f"Marks are in {course.root / 'marks.csv'}, and feedback in {course.feedback}.")
+    if waiting := sum(row[-3] > 0 for row in rows):
+        print(f"{waiting} with answers left to mark in nbgrader's Formgrader; then grade again.")
+
+
+def _row(
+    course: Course, student: str, assignment: Assignment, work: SubmittedAssignment | None
+) -> list[Any]:
+    tests = {
+        cell.id: cell.max_score
+        for notebook in assignment.notebooks
+        for cell in notebook.grade_cells
+        if cell.name not in {answer.name for answer in notebook.solution_cells}
+    }
+    notebooks = work.notebooks if work else []
+    grades = [grade for notebook in notebooks for grade in notebook.grades]
+    entry = course.ledger["graded"].get(f"{student}/{assignment.name}", {})
+    notes = list(entry.get("notes", []))
+    if any(grade.needs_manual_grade and grade.manual_score is not None for grade in grades):
+        notes.append("your marks from before this run are kept; check that they still apply")
+    if penalty := sum(notebook.late_submission_penalty or 0 for notebook in notebooks):
+        notes.append(f"{penalty:g} taken off for lateness")
+    return [
+        student,
+        assignment.name,
+        max(work.score - penalty, 0.0) if work else 0.0,
+        assignment.max_score,
+        float(sum(grade.auto_score or 0 for grade in grades if grade.cell_id in tests)),
+        float(sum(tests.values())),
+        sum(grade.auto_score is None and grade.manual_score is None for grade in grades),
+        entry.get("status", "graded") if work else "missing",
+        "; ".join(notes),
+    ]
