@@ -12,6 +12,7 @@ NEIGHBOURS = 7  # frames on each side that show how much change is usual
 CUT_RATIO, WILD_RATIO, DISSOLVE_RATIO = 1.5, 0.7, 2.0  # times the usual change
 SMALLEST_CUT = 0.03  # of the video's contrast
 HALF_DISSOLVES = (4, 8, 16)  # frames
+UNMIXED = 0.25  # of the change across a dissolve; motion leaves more than this unexplained
 
 
 def _change(first: Array, second: Array) -> Array:
@@ -30,12 +31,14 @@ def find_cuts(video: Reduced, thumbnails: Array) -> Array:
     )
     jumps = {}
     for time in suspects[(suspects >= SHORTEST_SHOT) & (suspects <= len(steps) - SHORTEST_SHOT)]:
-        before, after = np.arange(time - SHORTEST_SHOT, time + SHORTEST_SHOT).reshape(2, -1)
-        jump = _change(thumbnails[before, None], thumbnails[after]).min()
-        plain = jump > CUT_RATIO * wilder[time] + SMALLEST_CUT
+        before = np.arange(max(time - NEIGHBOURS, 0), time)
+        after = np.arange(time, min(time + NEIGHBOURS, len(steps)))
+        across = _change(thumbnails[before, None], thumbnails[after])
+        jump = across[-SHORTEST_SHOT:, :SHORTEST_SHOT].min()
         # A flame changes as much in one frame as a cut does, so ask if the scene is another.
-        if plain or (
-            jump > WILD_RATIO * wilder[time] and _two_scenes(video, thumbnails, before, after)
+        if jump > CUT_RATIO * wilder[time] + SMALLEST_CUT or (
+            across.min() > WILD_RATIO * wilder[time]
+            and _two_scenes(video, thumbnails, before, after)
         ):
             jumps[time] = jump
     taken, cuts = np.zeros(len(steps), bool), []
@@ -62,12 +65,19 @@ def find_dissolves(video: Reduced, thumbnails: Array, cuts: Array) -> tuple[Arra
             if taken[start - half + 1 : stop + half].any():
                 continue
             before, after = np.arange(start - half, start), np.arange(stop, stop + half)
-            if _two_scenes(video, thumbnails, before, after):
+            is_blend = _unmixed(thumbnails[start:stop]) < UNMIXED * across[start - half]
+            if is_blend and _two_scenes(video, thumbnails, before, after):
                 ends = thumbnails[[start, stop], None]
                 from_old, from_new = _change(ends, thumbnails[start:stop])
                 middles.append(start + np.count_nonzero(from_old < from_new))
                 blended[start:stop] = taken[start:stop] = True
     return np.array(middles, int), blended
+
+
+def _unmixed(pictures: Array) -> float:
+    """The most that any picture differs from a mixture of the first, the last and a flat one."""
+    parts = np.array([pictures[0], pictures[-1], np.ones(pictures.shape[1])])
+    return float(_change(pictures, np.linalg.lstsq(parts.T, pictures.T)[0].T @ parts).max())
 
 
 def _two_scenes(video: Reduced, thumbnails: Array, before: Array, after: Array) -> bool:

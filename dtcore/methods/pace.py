@@ -5,6 +5,7 @@ speed would do to each block of this scene.
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from dtcore.methods.checks import Array
 from dtcore.methods.frame_summary import FrameSummary
@@ -13,9 +14,9 @@ from dtcore.methods.viterbi import cheapest_path
 
 SHORTEST = 10  # frames at one pace
 PRICES = (1.0, 2.5, 6.0)  # of a switch when proposing one, in doublings times frames
-SWITCH_COST = 16  # of a switch when choosing among proposals, in the units of `_misfits`
-# The log odds that a proposal is a change of speed, from a logistic regression on splices.
-BIAS, PER_EVIDENCE, PER_AGREEMENT, PER_NEW_PICTURE = -17.5, 0.27, 16.0, -4.0
+SWITCH_COST = 6  # of a switch when choosing among proposals, in the units of `_misfit`
+# Of the four signs in `_odds`, from a logistic regression on splices and on uncut shots.
+BIAS, WEIGHTS = -18.9, (2.5, 2.4, 2.2, 7.8)
 
 
 def _doubling(summary: FrameSummary, times: Array) -> Array:
@@ -32,11 +33,12 @@ def measure_pace(summary: FrameSummary, times: Array) -> Array:
     return pace - np.median(pace)
 
 
-def _proposals(pace: Array, free: Array) -> list[Array]:
+def _proposals(paces: list[Array], free: Array) -> list[Array]:
     """Masks of the fast frames, for a range of thresholds and of prices for crossing them."""
-    middles = np.linspace(*np.quantile(pace, [0.03, 0.97]), 14)[1:-1]
-    middle, price = (grid.ravel() for grid in np.meshgrid(middles, PRICES))
-    excess = pace[:, None] - middle
+    excess = np.hstack(
+        [pace[:, None] - np.linspace(*np.quantile(pace, [0.03, 0.97]), 14)[1:-1] for pace in paces]
+    )
+    excess, price = np.tile(excess, len(PRICES)), np.repeat(PRICES, excess.shape[1])
     paths = cheapest_path(np.stack([excess, -excess], axis=2) / 2, ~free[:, None] * price)
     proposals = {}
     for fast in paths.T.astype(bool):
@@ -46,15 +48,41 @@ def _proposals(pace: Array, free: Array) -> list[Array]:
     return list(proposals.values())
 
 
-def _misfits(residual: Array) -> Array:
-    """Minus twice the log likelihood as white noise, and as an autoregression.
+def _misfit(residual: Array, free: Array) -> float:
+    """Minus twice the log likelihood as an autoregression, and in part as white noise.
 
-    The first is lowered by any two levels. The second predicts a slow drift by itself, so only
-    a sudden step lowers it.
+    Any two levels lower the second. The first predicts a slow drift by itself, so only a sudden
+    step lowers it.
     """
-    points = regressors(residual, min(6, len(residual) // 10))
+    order = min(3, len(residual) // 10)
+    unbroken = ~sliding_window_view(free[1:], order).any(axis=1)
+    points = regressors(residual, order)[unbroken]
     errors = points[:, -1] - points[:, :-1] @ np.linalg.lstsq(points[:, :-1], points[:, -1])[0]
-    return np.array([len(e) * np.log(np.mean(e**2) + 1e-3) for e in (residual, errors)])
+    drifting, white = (len(e) * np.log(e @ e / max(len(e), 1) + 1e-3) for e in (errors, residual))
+    return drifting + 0.3 * white
+
+
+def _residual(pace: Array, fast: Array) -> Array:
+    return pace - np.where(fast, pace[fast].mean(), pace[~fast].mean())
+
+
+def _odds(summary: FrameSummary, times: Array, pace: Array, fast: Array) -> float:
+    """Unlike a gust, a change of speed is sudden, lasts, and acts on blocks as skipping does."""
+    switches = np.flatnonzero(np.diff(fast)) + 1
+    steps = np.array([pace[t + 1 : t + 5].mean() - pace[t - 5 : t - 1].mean() for t in switches])
+    steps *= np.where(fast[switches], 1, -1)
+    smooth = np.convolve(_residual(pace, fast), np.ones(4) / 4, "valid")
+    usual_step = np.median(np.abs(smooth[6:] - smooth[:-6])) + 0.03
+    change = summary.haste[times[fast]].mean(axis=0) - summary.haste[times[~fast]].mean(axis=0)
+    expected = _doubling(summary, times[~fast]) + 0.005
+    ratios = (change / expected)[expected >= np.median(expected)]
+    signs = (
+        np.arcsinh(steps.mean() / usual_step),
+        np.clip(steps.min(), 0, 1),
+        np.log(min(np.diff([0, *switches, len(fast)]).min(), 50)),
+        np.mean((ratios > 0.5) & (ratios < 2)),
+    )
+    return float(BIAS + np.dot(WEIGHTS, signs))
 
 
 def split_by_pace(summary: FrameSummary, times: Array) -> tuple[Array, float] | None:
@@ -64,22 +92,14 @@ def split_by_pace(summary: FrameSummary, times: Array) -> tuple[Array, float] | 
     """
     if len(times) < 2 * SHORTEST:
         return None
-    pace, free = measure_pace(summary, times), np.diff(times, prepend=-2) > 1
-    proposals = _proposals(pace, free)
-    if not proposals:
-        return None
-    residuals = (pace - np.where(f, pace[f].mean(), pace[~f].mean()) for f in proposals)
-    gains = _misfits(pace - pace.mean()) - [_misfits(residual) for residual in residuals]
-    switches = np.count_nonzero(np.diff(proposals, axis=1) & ~free[1:], axis=1)
-    best = np.argmax(gains.sum(axis=1) - SWITCH_COST * switches)
-    fast, slow = times[proposals[best]], times[~proposals[best]]
+    pace = measure_pace(summary, times)
+    free = np.diff(times, prepend=-2) > 1  # a switch costs nothing where the scene was interrupted
 
-    # A true change of speed is sudden, speeds up everything that moves, and keeps the picture.
-    evidence = np.clip(gains[best] / (1 + switches[best]), -10, 25).sum()
-    expected = _doubling(summary, slow) + 0.005
-    change = summary.haste[fast].mean(axis=0) - summary.haste[slow].mean(axis=0)
-    agreement = np.mean((change > 0.3 * expected)[expected >= np.median(expected)])
-    shift = summary.thumbnails[fast].mean(axis=0) - summary.thumbnails[slow].mean(axis=0)
-    new_picture = np.mean(shift**2) / (summary.thumbnails[times].var(axis=0).mean() + 1e-12)
-    odds = PER_EVIDENCE * evidence + PER_AGREEMENT * agreement + PER_NEW_PICTURE * new_picture
-    return proposals[best], float(BIAS + odds)
+    def cost(fast: Array) -> float:
+        switches = np.count_nonzero(np.diff(fast) & ~free[1:])
+        return _misfit(_residual(pace, fast), free) + SWITCH_COST * switches
+
+    # A scene that drifts may end as fast as it was when sped up, and defeat any one threshold.
+    detrended = pace - np.polyval(np.polyfit(times, pace, 1), times)
+    fast = min(_proposals([pace, detrended], free), key=cost, default=None)
+    return None if fast is None else (fast, _odds(summary, times, pace, fast))

@@ -8,7 +8,7 @@ from dtcore.methods.frames import shrink, to_gray
 
 SAMPLES = 12  # frames that stand for a shot
 # From a logistic regression on pairs of shots, scaled so that 1 parts one scene from two.
-PICTURE_WEIGHT, GRAIN_WEIGHT, LAYOUT_WEIGHT = 0.83, 0.7, 0.47
+PICTURE_WEIGHT, GRAIN_WEIGHT, LAYOUT_WEIGHT = 0.79, 0.66, 0.45
 
 
 def _grain(frames: Array) -> Array:
