@@ -30,6 +30,7 @@ def command_parser(name: str) -> ArgumentParser:
         prog=f"dtcore {name}",
         description=module.__doc__,
         formatter_class=RawDescriptionHelpFormatter,
+        conflict_handler="resolve",  # `run` and `sweep` have their own --help
     )
     module.add_arguments(parser)
     return parser

@@ -39,6 +39,16 @@ def add_video_options(parser: ArgumentParser) -> None:
     group.add_argument("--stop", type=int, metavar="N", help="stop before this frame")
 
 
+def add_data_option(parser: ArgumentParser) -> None:
+    """Add ``--data``."""
+    parser.add_argument(
+        "--data",
+        choices=["auto", "real", "open", "simulated"],
+        help="auto (the default) is real where it can be had; real never substitutes; "
+        "open is the real data with stated terms, and simulates the rest",
+    )
+
+
 def reading_options(path: FilePath, args: Namespace, *, max_pixels: int) -> dict[str, Any]:
     """The arguments for `read_video`. Without ``--size``, frames are reduced to ``max_pixels``."""
     from dtcore.data.video_reading import fitting_size, video_info

@@ -128,7 +128,7 @@ def read_video(
 
 
 def fitting_size(size: Sequence[int], max_pixels: int) -> tuple[int, int]:
-    """``size`` if it has at most ``max_pixels``; else the largest even size of its shape that has."""
+    """``size``, reduced to even sides of the same shape if it has over ``max_pixels``."""
     scale = sqrt(max_pixels / (size[0] * size[1]))
     if scale >= 1:
         return size[0], size[1]

@@ -37,7 +37,8 @@ def fit_texture(
         Remove the mean frame first. Eq. 4 as printed does not.
     rule
         ``"faithful"`` keeps 95% of the variance and 85% of the frame-to-frame motion. The
-        paper's rules take the first ``n`` with σₙ₊₁/σ₁ < ε (``"ratio"``) or σₙ₊₁/σₙ < ε (``"gap"``).
+        paper's rules take the first ``n`` with σₙ₊₁/σ₁ < ε (``"ratio"``) or σₙ₊₁/σₙ < ε
+        (``"gap"``).
     epsilon
         The threshold ε of the paper's rules, between 0 and 1. Raising it lowers the order.
     """

@@ -1,0 +1,87 @@
+"""The book's performance page, written from one run of the benchmarks."""
+
+import os
+import platform
+import re
+from importlib.metadata import version
+from itertools import groupby
+from pathlib import Path
+
+from dtcore.atomic import atomic_path
+from dtcore.project import PROJECT
+
+INTRODUCTION = """\
+# Performance
+
+`make bench` measured everything here in one run, and wrote this page. It ran on {machine}.
+
+A time is the shortest of up to 15 calls. A ratio is the fastest peer's time over ours. Every answer
+was checked against each peer's, and for a segmentation against the ground truth; `benchmarks/`
+has the checks. Inputs are simulated.
+"""
+GROWTH = """\
+## How cost grows
+
+Memory is the most that Python and NumPy hold at once during the call, beyond its input.
+"""
+SCALE = """\
+## Whole processes
+
+Each row is one new process, from start-up to exit. Memory is its peak resident size, with input.
+"""
+
+
+def _machine():
+    cpuinfo = Path("/proc/cpuinfo")
+    named = cpuinfo.exists() and re.search(r"model name\s*: (.*)", cpuinfo.read_text())
+    return (
+        f"{os.cpu_count()} cores ({named[1] if named else platform.machine()}), with Python "
+        f"{platform.python_version()}, NumPy {version('numpy')} and SciPy {version('scipy')}"
+    )
+
+
+def _time(seconds):
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+
+
+def _ratio(ratio):
+    return f"{ratio:.0f}×" if ratio >= 10 else f"{ratio:.2g}×"
+
+
+def _table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+def _headline(row):
+    peer = min(row["peers"], key=row["peers"].get)
+    target = _ratio(row["at_least"]) + (f", aim {_ratio(row['aim'])}" if row["aim"] else "")
+    missed = " (missed)" * (row["ratio"] < row["at_least"])
+    return f"{row['job']}: {row['input']}", peer, f"**{_ratio(row['ratio'])}**", target + missed
+
+
+def write_page(rows, scale):
+    jobs = [list(group) for _, group in groupby(rows, key=lambda row: row["job"])]
+    growth = [
+        (
+            row["job"] * (row is job[0]),
+            row["input"],
+            _time(row["seconds"]),
+            _time(min(row["peers"].values())),
+            _ratio(row["ratio"]),
+            f"{row['memory']:.0f} MB",
+        )
+        for job in jobs
+        for row in job
+    ]
+    parts = [
+        INTRODUCTION.format(machine=_machine()),
+        "## Against peers\n",
+        _table(["Job", "Fastest peer", "Ratio", "Target"], [_headline(job[0]) for job in jobs]),
+        GROWTH,
+        _table(["Job", "Input", "dtcore", "Peer", "Ratio", "Memory"], growth),
+        SCALE,
+        _table(["Job", "Time", "Memory"], [(n, _time(s), f"{mb:.0f} MB") for n, s, mb in scale]),
+    ]
+    with atomic_path(PROJECT / "book/performance.md") as scratch:
+        scratch.write_text("\n".join(parts), encoding="utf-8")

@@ -1,0 +1,144 @@
+"""Finding a chapter, and checking values against its parameters cell."""
+
+import ast
+import json
+from argparse import Action, ArgumentParser, Namespace
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from dtcore.project import PROJECT
+
+FILE_PARAMETERS = ("video", "tracks")
+WORDS = {"true": True, "false": False, "none": None}
+
+
+def book_folder() -> Path:
+    """The current folder if it holds a copy of the book, or else the book that came with dtcore."""
+    here = Path.cwd()
+    return here if (here / "book/_toc.yml").is_file() and (here / "notebooks").is_dir() else PROJECT
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """A notebook, with each parameter's default and the comment that explains it."""
+
+    path: Path
+    text: str
+    defaults: dict[str, Any]
+    comments: dict[str, str]
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    def value(self, name: str, text: str) -> Any:
+        """A parameter's value from the command line. papermill would only warn of a wrong name."""
+        if name not in self.defaults:
+            hint = "".join(
+                f" (did you mean {m}?)" for m in get_close_matches(name, self.defaults, 1)
+            )
+            raise ValueError(
+                f"{self.name} has no parameter {name!r}{hint}; it has {', '.join(self.defaults)}"
+            )
+        default = self.defaults[name]
+        if name in FILE_PARAMETERS:
+            if not Path(text).expanduser().exists():
+                raise FileNotFoundError(f"{name}: {text} does not exist")
+            return str(Path(text).expanduser().resolve())
+        if isinstance(default, str):
+            return text
+        try:
+            value = json.loads(json.dumps(ast.literal_eval(text)))
+        except (SyntaxError, TypeError, ValueError):
+            value = WORDS.get(text.lower(), text)
+        if isinstance(default, list | tuple):
+            return value if isinstance(value, list) else [value]
+        allowed = (int, float) if isinstance(default, float) else (type(default),)
+        if default is not None and type(value) not in allowed:
+            raise ValueError(f"{name} must be a value like {default!r}, got {text!r}")
+        return value
+
+
+def read_chapter(path: Path) -> Chapter:
+    """Read a notebook and its parameters cell."""
+    defaults, comments = {}, {}
+    try:
+        text = path.read_text(encoding="utf-8")
+        for cell in json.loads(text)["cells"]:
+            if "parameters" in cell["metadata"].get("tags", []):
+                source = "".join(cell["source"])
+                for node in ast.parse(source).body:
+                    match node:
+                        case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
+                            ast.Name(name), _, ast.expr() as value
+                        ):
+                            defaults[name] = ast.literal_eval(value)
+                            line = source.splitlines()[(node.end_lineno or 1) - 1]
+                            comments[name] = line.partition("  # ")[2]
+    except (KeyError, SyntaxError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"{path} is not a notebook whose parameters cell sets plain values ({error})"
+        ) from error
+    return Chapter(path, text, defaults, comments)
+
+
+def chapter_paths() -> list[Path]:
+    """The numbered notebooks."""
+    return sorted(book_folder().glob("notebooks/[0-9]*.ipynb"))
+
+
+def find_chapter(name: str) -> Chapter:
+    """A chapter by its number, its name, part of its name, or the path of a notebook."""
+    if name.endswith(".ipynb") and Path(name).is_file():
+        return read_chapter(Path(name).resolve())
+    paths, wanted = chapter_paths(), name.removesuffix(".ipynb")
+    exact = [p for p in paths if wanted.zfill(2) in (p.stem, *p.stem.split("-", 1))]
+    found = exact or [path for path in paths if wanted in path.stem]
+    if len(found) != 1:
+        names = ", ".join(path.stem for path in found or paths)
+        problem = "several chapters match" if found else "no chapter is called"
+        raise ValueError(f"{problem} {name!r}; choose from {names}")
+    return read_chapter(found[0])
+
+
+class _ChapterHelp(Action):
+    """``--help``, followed by the parameters of the chapter named before it."""
+
+    def __call__(self, parser: ArgumentParser, args: Namespace, *_: Any, **__: Any) -> None:  # type: ignore[override]
+        print(parser.format_help())
+        if args.chapter is None:
+            print("chapters:", *(f"  {path.stem}" for path in chapter_paths()), sep="\n")
+        else:
+            chapter = find_chapter(args.chapter)
+            print(f"parameters of {chapter.name}:")
+            for name, default in chapter.defaults.items():
+                print(f"  {f'{name} = {default!r}':<26}  {chapter.comments[name]}")
+        parser.exit()
+
+
+def add_chapter_arguments(parser: ArgumentParser) -> None:
+    """The chapter, its help, and the options that choose its data."""
+    from dtcore.commands.options import add_data_option, add_video_options
+
+    parser.add_argument("chapter", help="a number, a name, or the path of a notebook")
+    parser.add_argument("-h", "--help", action=_ChapterHelp, nargs=0, help="list its parameters")
+    add_data_option(parser)
+    add_video_options(parser)
+
+
+def data_parameters(chapter: Chapter, args: Namespace, given: dict[str, Any]) -> dict[str, Any]:
+    """``given``, with what ``--data`` and the video options ask for."""
+    parameters = dict(given)
+    if "source" in chapter.defaults:
+        parameters.setdefault("source", args.data or chapter.defaults["source"])
+    options = {name: getattr(args, name) for name in ("size", "crop", "start", "stop")}
+    reading = {name: value for name, value in options.items() if value not in (None, 0)}
+    if reading:
+        if "video" not in given or "reading" not in chapter.defaults:
+            raise ValueError(
+                f"--{next(iter(reading))} applies to your own video: add -p video FILE"
+            )
+        parameters["reading"] = json.loads(json.dumps(reading))
+    return parameters

@@ -1,0 +1,101 @@
+"""Run one chapter with other parameters or on your own files, and write a report.
+
+    dtcore run synthesis -p video my.mp4 -p seed 3
+
+`dtcore run CHAPTER --help` lists that chapter's parameters.
+"""
+
+import re
+import shutil
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dtcore.commands.chapters import add_chapter_arguments, data_parameters, find_chapter
+from dtcore.commands.options import check_output
+
+LINK_TO_PAGE = re.compile(r"\[([^\]]+)\]\((?!https?:)[^)\s]+\.(?:ipynb|md)(?:#[^)]*)?\)")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_chapter_arguments(parser)
+    parser.add_argument(
+        "-p",
+        dest="parameters",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="set a parameter",
+    )
+    parser.add_argument("-o", "--output", type=Path, help="a folder (default: runs/CHAPTER)")
+
+
+def run(args: Namespace) -> None:
+    from tqdm import tqdm
+
+    from dtcore.commands.execution import execute, plan, save_json
+
+    chapter = find_chapter(args.chapter)
+    given = {name: chapter.value(name, text) for name, text in args.parameters}
+    task = plan(chapter, data_parameters(chapter, args, given))
+    folder = args.output or Path("runs", chapter.name)
+    target, report = folder / chapter.path.name, folder / "report"
+    check_output(target, [chapter.path])
+    if folder.is_file() or (report.exists() and not (report / ".buildinfo").exists()):
+        raise ValueError(f"{folder} holds something that is not a report; choose another with -o")
+    if "video" in given:
+        _check_video(given["video"], task.parameters.get("reading", {}))
+
+    with tqdm(desc=chapter.name, total=chapter.text.count('"cell_type"') + 1, unit="cell") as bar:
+        outcome = execute(task, lambda **_: bar.update())
+        bar.total = bar.n
+    if outcome.error:
+        save_json(failed := target.with_suffix(".failed.ipynb"), outcome.notebook)
+        raise ValueError(f"{outcome.error}\n  The notebook as far as it ran: {failed}")
+    save_json(target, outcome.notebook)
+    print("Rendering the report", file=sys.stderr)
+    _write_report(outcome.notebook, report)
+    print(f"Wrote {target}\nWrote {report / 'index.html'}")
+
+
+def _check_video(path: str, reading: dict[str, Any]) -> None:
+    """Refuse a bad file or option before a kernel starts, and say that a chapter reduces video."""
+    from dtcore.data.video_reading import iter_frames
+
+    if Path(path).is_file():
+        iter_frames(path, **reading)
+    if not {"size", "stop"} <= set(reading):
+        print(
+            "A chapter reads a long or large video shortened and reduced, as its captions state; "
+            "--size and --stop set this.",
+            file=sys.stderr,
+        )
+
+
+def _write_report(notebook: dict[str, Any], report: Path) -> None:
+    """A book of one chapter, in which links to the other pages become plain text."""
+    from dtcore.commands import site
+
+    def unlinked(cell: dict[str, Any]) -> dict[str, Any]:
+        if cell["cell_type"] != "markdown":
+            return cell
+        return {**cell, "source": LINK_TO_PAGE.sub(r"\1", "".join(cell["source"]))}
+
+    files = {
+        **site.pages("book/_static/*"),
+        **site.pages("book/*.bib"),
+        "references.md": b"# References\n\n```{bibliography}\n```\n",
+        "index.ipynb": site.for_reading(
+            {**notebook, "cells": list(map(unlinked, notebook["cells"]))}
+        ),
+        "_toc.yml": b"format: jb-book\nroot: index\nchapters:\n- file: references\n",
+    }
+    config = site.settings(links=False)
+    config["sphinx"]["config"]["suppress_warnings"] = ["myst.xref_missing"]
+    with TemporaryDirectory(prefix=".partial-", dir=report.parent) as scratch:
+        html = site.render(files, config, "_toc.yml", Path(scratch))
+        shutil.rmtree(report, ignore_errors=True)
+        html.replace(report)

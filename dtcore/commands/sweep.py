@@ -1,0 +1,119 @@
+"""Run one chapter on every combination of some values, and tabulate and plot what it records.
+
+    dtcore sweep linear-systems -p order 5 10 20 40 -p seed 0 1
+
+Run the same command again to resume: finished runs are kept, and failed ones are tried again.
+"""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from dtcore.atomic import atomic_path
+from dtcore.commands.chapters import (
+    FILE_PARAMETERS,
+    Chapter,
+    add_chapter_arguments,
+    data_parameters,
+    find_chapter,
+)
+
+MOST_RUNS = 10_000
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_chapter_arguments(parser)
+    parser.add_argument(
+        "-p",
+        dest="grid",
+        nargs="+",
+        action="append",
+        required=True,
+        metavar=("NAME", "VALUE"),
+        help="a parameter and its values",
+    )
+    parser.add_argument("-o", "--output", type=Path, help="a folder (default: sweeps/CHAPTER)")
+    parser.add_argument("--jobs", type=int, default=-1, help="runs at once (default: one a core)")
+    parser.add_argument("--dask", metavar="ADDRESS", help="run on this Dask scheduler's workers")
+
+
+def _grid(chapter: Chapter, lines: list[list[str]]) -> dict[str, list[Any]]:
+    grid: dict[str, list[Any]] = {}
+    for name, *texts in lines:
+        if not texts:
+            raise ValueError(f"-p {name} needs at least one value")
+        if isinstance(chapter.defaults.get(name), int | float | str):
+            texts = [part for text in texts for part in text.split(",") if part]
+        grid.setdefault(name, []).extend(chapter.value(name, text) for text in texts)
+    if (count := prod(map(len, grid.values()))) > MOST_RUNS:
+        raise ValueError(f"the grid has {count} runs, and the limit is {MOST_RUNS}")
+    return grid
+
+
+@contextmanager
+def _workers(address: str | None) -> Iterator[None]:
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ModuleNotFoundError:
+        raise ValueError('--dask needs Dask: pip install "dask[distributed]"') from None
+    from joblib import parallel_config
+
+    with Client(address, timeout=10), parallel_config("dask"):
+        yield
+
+
+def run(args: Namespace) -> None:
+    from dtcore.commands.execution import execute_all, plan, recorded, save_json
+    from dtcore.data.tables import write_csv
+    from dtcore.display.sweeps import sweep_figure
+
+    chapter = find_chapter(args.chapter)
+    grid = _grid(chapter, args.grid)
+    points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+    tasks = [plan(chapter, data_parameters(chapter, args, p), sliders=False) for p in points]
+    folder = args.output or Path("sweeps", chapter.name)
+    stored = {task.key: folder / "runs" / f"{task.key}.json" for task in tasks}
+    (folder / "runs").mkdir(parents=True, exist_ok=True)
+    waiting = list({task.key: task for task in tasks if not stored[task.key].exists()}.values())
+    print(f"Running {len(waiting)} of {len(stored)}; the rest are done", file=sys.stderr)
+
+    errors = {}
+    with _workers(args.dask):
+        for outcome in execute_all(waiting, args.jobs, chapter.name):
+            if outcome.error:
+                errors[outcome.task.key] = outcome.error
+            else:
+                save_json(stored[outcome.task.key], recorded(outcome.notebook, "record"))
+
+    runs: list[Any] = [
+        [] if t.key in errors else json.loads(stored[t.key].read_bytes()) for t in tasks
+    ]
+    results = [{result["record"]: result["value"] for result in run} for run in runs]
+    kinds = [" and ".join(sorted({result["kind"] for result in run})) for run in runs]
+    names = list(dict.fromkeys(name for result in results for name in result))
+    rows = [
+        [*point.values(), kind, *map(result.get, names), errors.get(task.key)]
+        for point, kind, result, task in zip(points, kinds, results, tasks, strict=True)
+    ]
+    write_csv(folder / "results.csv", [*grid, "data", *names, "error"], rows)
+    print(f"Wrote {folder / 'results.csv'}")
+    if names:
+        shown = [
+            {k: Path(v).name if k in FILE_PARAMETERS else v for k, v in p.items()} for p in points
+        ]
+        title = f"{chapter.name}, on {' and '.join(sorted(set(kinds) - {''}))} data"
+        with atomic_path(folder / "results.png") as scratch:
+            sweep_figure(shown, results, names, title).savefig(scratch)
+        print(f"Wrote {folder / 'results.png'}")
+    if errors:
+        first = next(iter(errors.values()))
+        raise ValueError(f"{len(errors)} of {len(stored)} runs failed; see the CSV. {first}")

@@ -1,0 +1,66 @@
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import dtcore as dt
+from dtcore.commands import synthesize
+from dtcore.commands.cli import main
+from dtcore.data.simulators import simulate
+
+COMMAND = [sys.executable, "-m", "dtcore", "synthesize", "in é.mp4", "-o", "out.mp4"]
+
+
+@pytest.fixture(autouse=True)
+def clip(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    dt.write_video("in é.mp4", simulate("ocean", 30, (48, 64)), fps=12)
+
+
+def test_keeps_the_frame_rate_and_says_what_it_reduced(monkeypatch, capsys):
+    monkeypatch.setattr(synthesize, "MAX_PIXELS", 24 * 32)
+    assert main([*COMMAND[3:], "--frames", "70", "--save-model", "m.npz"]) == 0
+    info = dt.video_info("out.mp4")
+    assert (info.fps, info.size, info.n_frames) == (12, (24, 32), 70)
+    assert "from 48x64 to 24x32" in capsys.readouterr().err
+    assert dt.load_model("m.npz").frame_shape == (24, 32, 3)
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        (["-o", "./in é.mp4"], "replace the input"),
+        (["-o", "out.txt"], ".mp4"),
+        (["--order", "99"], "at most 29"),
+        (["--stop", "1"], "too few frames"),
+    ],
+)
+def test_mistakes(options, message, capsys):
+    assert main([*COMMAND[3:], *options]) == 1
+    assert message in capsys.readouterr().err
+    assert [path.name for path in Path().iterdir()] == ["in é.mp4"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_leaves_no_file(stop):
+    with subprocess.Popen([*COMMAND, "--frames", "10000000"], stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not list(Path().glob(".partial-*/*")):
+            time.sleep(0.02)
+        process.send_signal(stop)
+        assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+    assert [path.name for path in Path().iterdir()] == ["in é.mp4"]
+
+
+def test_a_full_disk_leaves_no_file():
+    resource = pytest.importorskip("resource")
+    result = subprocess.run(
+        COMMAND,
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)),
+    )
+    assert b"cannot write out.mp4" in result.stderr and b"Traceback" not in result.stderr
+    assert [path.name for path in Path().iterdir()] == ["in é.mp4"]

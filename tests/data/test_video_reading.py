@@ -1,0 +1,163 @@
+from fractions import Fraction
+
+import av
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+import dtcore as dt
+
+CODECS = {"mp4": "libx264", "mov": "libx264", "avi": "mpeg4", "webm": "libvpx-vp9"}
+
+
+def steps(n_frames=40, size=(32, 48)):
+    """Grey frames whose level gives their number, with a white top-left corner."""
+    video = np.empty((n_frames, *size, 3), np.uint8)
+    video[:] = 20 + 5 * np.arange(n_frames).reshape(-1, 1, 1, 1)
+    video[:, :8, :8] = 255
+    return video
+
+
+def numbers(video):
+    return np.rint((video[:, -1, -1].reshape(len(video), -1).mean(axis=1) - 19) / 5)
+
+
+def encode(path, video, codec=None, layout="yuv420p", rotation=0, stamps=None, options=None):
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec or CODECS[path.suffix[1:]], 30, {"g": "8"})
+        stream.height, stream.width, stream.pix_fmt = *video.shape[1:3], layout
+        if rotation:
+            stream.set_display_rotation(rotation)
+        given = "gray16le" if video.ndim == 3 else "rgb24" if video.itemsize == 1 else "rgb48le"
+        for index, frame in enumerate(video):
+            picture = av.VideoFrame.from_ndarray(frame, format=given)
+            picture.pts, picture.time_base = stamps[index] if stamps else index, Fraction(1, 30)
+            container.mux(stream.encode(picture))
+        container.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize("suffix", CODECS)
+def test_formats_and_views(tmp_path, suffix):
+    path = encode(tmp_path / f"my vidéo.{suffix}", steps())
+    info = dt.video_info(path)
+    assert (info.fps, info.size, info.n_frames) == (30, (32, 48), 40)
+    assert_array_equal(numbers(dt.read_video(path)), np.arange(40))
+    part = dt.read_video(path, size=(15, 21), gray=True, start=27, stop=33)
+    assert part.shape == (6, 15, 21)
+    assert_array_equal(numbers(part), np.arange(27, 33))
+    assert dt.read_video(path, crop=(1, 1, 5, 6), size=(2, 3)).min() > 235
+
+
+@pytest.mark.parametrize("degrees", [90, 180, -90])
+def test_phone_rotation(tmp_path, degrees):
+    path = encode(tmp_path / "v.mp4", steps(5), rotation=degrees)
+    upright = np.rot90(steps(5), degrees // 90, axes=(1, 2))
+    assert dt.video_info(path).size == upright.shape[1:3]
+    assert np.abs(dt.read_video(path) - upright.astype(int)).mean() < 3
+    assert dt.read_video(path, size=(10, 14)).shape == (5, 10, 14, 3)
+
+
+def test_deep_video_keeps_its_depth(tmp_path):
+    ramp = np.linspace(0, 65535, 3 * 32 * 48).astype(np.uint16).reshape(3, 32, 48)
+    lossless = dt.read_video(encode(tmp_path / "v.mkv", ramp, "ffv1", "gray16le"))
+    assert_array_equal(lossless, ramp, strict=True)
+    colour = np.stack([ramp] * 3, axis=-1)
+    ten_bit = dt.read_video(encode(tmp_path / "v.mp4", colour, layout="yuv420p10le"))
+    assert len(np.unique(ten_bit)) > 600
+    assert np.abs(ten_bit - colour.astype(int)).mean() < 400
+
+
+def test_variable_frame_rate_gives_each_frame_once(tmp_path):
+    stamps = [0, 1, 2, 5, 6, 12, 13, 14]
+    path = encode(tmp_path / "v.mp4", steps(8), stamps=stamps)
+    assert_array_equal(numbers(dt.read_video(path)), np.arange(8))
+    assert_allclose(dt.video_info(path).times * 30, stamps)
+    assert dt.video_info(path).fps == pytest.approx(15)
+
+
+@pytest.mark.parametrize("shape", [(3, 6, 7), (6, 6, 7), (6, 6, 7, 3)])
+def test_stacks_are_exact(tmp_path, shape):
+    video = np.random.default_rng(0).integers(0, 65536, shape, np.uint16)
+    np.save(tmp_path / "v.npy", video)
+    kind = "rgb" if len(shape) == 4 else "minisblack"
+    tifffile.imwrite(tmp_path / "v.tif", video, compression="lzw", photometric=kind)
+    for index, frame in enumerate(video):
+        (tmp_path / f"frame{index * 2 + 1}.png").write_bytes(imagecodecs.png_encode(frame))
+    for stray in ("notes.txt", "._frame1.png", "cover.png"):
+        (tmp_path / stray).write_text("not a frame")
+    for path in (tmp_path / "v.npy", tmp_path / "v.tif", tmp_path):
+        assert_array_equal(dt.read_video(path), video, strict=True)
+        assert_array_equal(dt.read_video(path, start=1, crop=(2, 3, 4, 2)), video[1:, 2:, 3:5])
+        assert dt.read_video(path, size=(3, 4), gray=True, stop=2).shape == (2, 3, 4)
+
+
+def test_gif(tmp_path):
+    first, *rest = map(Image.fromarray, steps(6))
+    first.save(tmp_path / "v.gif", save_all=True, append_images=rest, duration=50)
+    assert_array_equal(dt.read_video(tmp_path / "v.gif"), steps(6)[..., 0])
+    assert dt.video_info(tmp_path / "v.gif").fps == 20
+
+
+@pytest.mark.parametrize("suffix", [*CODECS, "gif", "tif", "npy"])
+@pytest.mark.parametrize("share", [0.3, 0.8])
+def test_truncated_files(tmp_path, suffix, share):
+    video = np.random.default_rng(0).integers(0, 256, (40, 32, 48, 3), np.uint8)
+    path = tmp_path / f"v.{suffix}"
+    if suffix in CODECS:
+        encode(path, video, options={"movflags": "faststart"} if suffix == "mp4" else None)
+    elif suffix == "npy":
+        np.save(path, video)
+    else:
+        first, *rest = map(Image.fromarray, video)
+        first.save(path, save_all=True, append_images=rest)
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(ValueError, match="truncated"):
+        dt.read_video(path)
+
+
+@pytest.mark.parametrize(
+    "name, content, cause",
+    [
+        ("v.mp4", b"", "empty"),
+        ("v.mp4", b"some words " * 500, "not a video"),
+        ("v.txt", b"some words\n" * 500, "not a video"),
+        ("v.npy", b"some words", "not a NumPy array"),
+    ],
+)
+def test_files_that_are_no_video(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ValueError, match=cause):
+        dt.read_video(tmp_path / name)
+
+
+def test_bad_folders(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        dt.read_video(tmp_path / "absent")
+    with pytest.raises(ValueError, match="no frames"):
+        dt.read_video(tmp_path)
+    Image.new("L", (4, 4)).save(tmp_path / "1.png")
+    Image.new("L", (5, 4)).save(tmp_path / "2.png")
+    with pytest.raises(ValueError, match="mixed size.*2.png"):
+        dt.read_video(tmp_path, size=(2, 2))
+
+
+@pytest.mark.parametrize(
+    "option", [{"start": 40}, {"stop": 0}, {"size": 8}, {"size": (0, 4)}, {"crop": (30, 0, 8, 8)}]
+)
+def test_bad_views(tmp_path, option):
+    np.save(tmp_path / "v.npy", steps())
+    with pytest.raises(ValueError, match=next(iter(option))):
+        dt.read_video(tmp_path / "v.npy", **option)
+
+
+def test_past_the_memory_limit_the_advice_fits(tmp_path, monkeypatch):
+    path = encode(tmp_path / "v.mp4", steps())
+    monkeypatch.setenv("DTCORE_MEMORY_GB", "0.00005")
+    with pytest.raises(ValueError, match=r"size=\(15, 23\) or stop=9"):
+        dt.read_video(path)
+    assert dt.read_video(path, size=(15, 23)).nbytes < 50_000
+    assert dt.read_video(path, stop=9).nbytes < 50_000

@@ -1,0 +1,47 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+from dtcore.data.clips import Origin
+from dtcore.display import claim, play, record, show, slider, table
+
+OWN = Origin("own", "<b>&.mp4")
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    outputs = []
+    monkeypatch.setattr("IPython.display.display", lambda item, **_: outputs.append(item))
+    return outputs
+
+
+def test_a_file_name_stays_text(shown):
+    show(plt.figure(figsize=(1, 1)), "A plot.", alt='"<b>&', data=OWN)
+    play({"<b>&": np.zeros((2, 4, 4))}, "A video.", data=OWN)
+    claim("§II", "A claim.", measured="<b>&", reproduced=False, data=OWN)
+    table(["file"], [["<b>&"]])
+    for output in shown:
+        assert "&lt;b&gt;&amp;" in output["text/html"] and "<b>&" not in output["text/html"]
+
+
+def test_a_live_slider_recomputes_and_a_published_one_stores_every_picture(shown, monkeypatch):
+    drawn = []
+
+    def draw(value):
+        drawn.append(value)
+        return plt.figure(figsize=(1, 1))
+
+    monkeypatch.delenv("DTCORE_PRERENDER", raising=False)
+    slider(draw, [3, 5, 8], label="n", caption="c", alt="a")
+    handle, view = shown[0].children
+    handle.value = 2
+    assert drawn == [3, 8] and "(n: 8)" in view.value
+
+    monkeypatch.setenv("DTCORE_PRERENDER", "1")
+    slider(draw, [3, 5, 8], label="n", caption="c", alt="a")
+    assert shown[1]["text/html"].count("<img") == 3
+
+
+def test_a_nan_is_never_recorded():
+    with pytest.raises(ValueError, match="not a finite number"):
+        record("score", np.nan)

@@ -1,0 +1,38 @@
+import ast
+import subprocess
+import sys
+
+import pytest
+
+import dtcore
+from dtcore.project import PACKAGE
+
+LAYERS = ["methods", "data", "display", "commands"]
+# The lowest layer that may use each library.
+LIBRARIES = {"av": "data", "pooch": "data", "matplotlib": "display", "IPython": "display"}
+
+
+@pytest.mark.parametrize("layer", LAYERS[:-1])
+def test_imports_point_down(layer):
+    above = LAYERS[LAYERS.index(layer) + 1 :]
+    barred = [f"dtcore.{name}" for name in above] + [k for k, v in LIBRARIES.items() if v in above]
+    for file in (PACKAGE / layer).rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert not getattr(node, "level", 0), f"{file} has a relative import"
+                start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for alias in node.names:
+                    name = f"{start}{alias.name}."
+                    assert not name.startswith(tuple(f"{b}." for b in barred)), f"{file}: {name}"
+
+
+def test_starting_up_loads_nothing_heavy():
+    code = "import sys, dtcore.commands.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "matplotlib", "IPython", "sklearn"} & set(loaded)
+
+
+@pytest.mark.parametrize("name", dtcore.__all__)
+def test_every_public_name_is_documented(name):
+    assert getattr(dtcore, name).__doc__
+    assert f"dtcore.{name}\n" in (PACKAGE.parent / "book/api.md").read_text(encoding="utf-8")
