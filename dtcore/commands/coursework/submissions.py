@@ -120,7 +120,8 @@ def stage(student: Path, release: Path, target: Path) -> list[str]:
         found += _look_alikes(strays, handout)
         if not found:
             if folder.is_dir():
-                notes.append(f"{file.name} is missing")
+                present = [path.name for path in files if path.is_relative_to(folder)]
+                notes.append(f"{file.name} is missing; found {', '.join(present[:5]) or 'nothing'}")
             continue
         chosen, *others = (path.relative_to(student).as_posix() for path in found)
         if others or found[0] != folder / file.name:
