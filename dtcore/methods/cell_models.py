@@ -1,6 +1,7 @@
 """Heavy-tailed models of cell features: one for a whole region, or one for each place."""
 
 import numpy as np
+from scipy.ndimage import uniform_filter
 
 from dtcore.methods.checks import Array
 
@@ -12,15 +13,11 @@ RIDGE = 0.003
 MAX_SAMPLES = 4000
 
 
-def sample(features: Array, mask: Array) -> Array:
-    """``(n, d)`` features from cells spread evenly over ``mask``."""
-    cells = np.flatnonzero(mask)
-    chosen = np.linspace(0, len(cells) - 1, min(len(cells), MAX_SAMPLES)).astype(int)
-    return features.reshape(-1, features.shape[-1])[cells[chosen]]
-
-
-def region_likelihood(features: Array, samples: Array, n_parts: int = 1) -> Array:
-    """Log-density of ``(..., d)`` features under a mixture fitted to ``(n, d)`` samples."""
+def region_likelihood(features: Array, region: Array, n_parts: int = 1) -> Array:
+    """Log-density of ``(..., d)`` features under a mixture fitted to the cells of ``region``."""
+    flat, cells = features.reshape(-1, features.shape[-1]), np.flatnonzero(region)
+    samples = flat[cells[np.linspace(0, len(cells) - 1, min(len(cells), MAX_SAMPLES)).astype(int)]]
+    # The components come from cutting the widest part in two, across its longest axis.
     parts = [samples]
     while len(parts) < n_parts and max(map(len, parts)) > 200:
         widest = parts.pop(np.argmax([len(p) * p.var(0).sum() * (len(p) > 200) for p in parts]))
@@ -29,14 +26,13 @@ def region_likelihood(features: Array, samples: Array, n_parts: int = 1) -> Arra
         parts += [part for part in (widest[side], widest[~side]) if len(part)]
         if side.all() or not side.any():
             break
-    flat = features.reshape(-1, features.shape[-1])
     best = np.full(len(flat), -np.inf, np.float32)
     for part in parts:
         mean = part.mean(0)
         # A few imaginary samples keep the model of a small seed wide enough to grow.
         covariance = ((part - mean).T @ (part - mean) + 3 * np.eye(len(mean))) / (len(part) + 3)
         weight = np.log(len(part) / len(samples))
-        np.maximum(best, _log_density(flat - mean, covariance) + weight, out=best)
+        np.maximum(best, _log_density(flat - mean, covariance) + np.float32(weight), out=best)
     return best.reshape(features.shape[:-1])
 
 
@@ -46,8 +42,6 @@ def place_likelihood(features: Array, free: Array) -> Array:
     A place is fitted to the frames in which it is ``free``. Its spread is shared with its
     neighbours, because one place seldom shows all that it can do.
     """
-    from scipy.ndimage import uniform_filter
-
     history = np.ascontiguousarray(np.moveaxis(features, 0, 2))
     weights = np.moveaxis(free, 0, 2)[:, :, None].astype(np.float32) + 1e-4
     counts = weights.sum(-1, keepdims=True)

@@ -16,12 +16,13 @@ STEPS = [(1, 0, 0), (0, 1, 0), (0, 0, 1), (0, 1, 1), (0, 1, -1)]
 def cell_features(video: Array) -> Array:
     """``(T, H // 2, W // 2, d)`` float32: colour, roughness in space and time, and direction.
 
-    ``video`` has been scaled to unit variance. The roughness is the logarithm of the residual of
-    two fixed AR models, y(t) = y(t-1) and y(t) = 2y(t-1) - y(t-2), run along time and along four
-    directions in the image.
+    Roughness is the logarithm of the residual of a fixed AR model: y(t) = y(t-1) along time, rows,
+    columns and diagonals, and y(t) = 2y(t-1) - y(t-2) along the first three. The features do not
+    depend on the units of ``video``, which holds floats and is not constant.
     """
-    from scipy.ndimage import correlate1d
-
+    video = video / np.abs([video.min(), video.max()]).max()
+    video = (video - video.dtype.type(video.mean(dtype=float))).astype(np.float32, copy=False)
+    video /= np.float32(np.sqrt(np.square(video).mean(dtype=float)))
     gray = np.pad(to_gray(video), 2, mode="reflect")
     centre = _neighbour(gray, (0, 0, 0))
     slopes, maps = [], []
@@ -41,8 +42,6 @@ def cell_features(video: Array) -> Array:
     in_time = in_time / (in_time**2 + down**2 + across**2 + 4 * FLOOR**2)
     maps += [shrink(in_time * down, CELL), shrink(in_time * across, CELL)]
     features = np.stack(maps, axis=-1)
-    for axis in (1, 2):
-        features = correlate1d(features, [0.25, 0.5, 0.25], axis)
     colour = shrink(video, CELL).reshape(*features.shape[:3], -1)
     return np.concatenate([colour, features], axis=-1)
 

@@ -1,6 +1,7 @@
 """The default of ``segment_moving``: regions that look unlike their surroundings, and travel."""
 
 import numpy as np
+from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
 from dtcore.methods.checks import Array
 from dtcore.methods.frames import shrink
@@ -8,25 +9,25 @@ from dtcore.methods.local_motion import CELL, cell_features
 from dtcore.methods.moving_outline import outline
 from dtcore.methods.moving_search import travellers
 
-# Larger frames are reduced to this many pixels.
-MAX_PIXELS = 26_000
-# Longer videos are taken in pieces, so that memory does not grow with their length.
-MAX_FRAMES = 240
+# Larger frames are reduced to this many pixels, but to no side under MIN_SIDE.
+MAX_PIXELS, MIN_SIDE = 26_000, 16
+# A long video is taken in pieces, each seen with some context, so memory does not grow with it.
+PIECE, CONTEXT = 200, 20
 # The search looks at no more frames of a piece than this.
 SEARCH_FRAMES = 80
 
 
 def object_labels(video: Array, n_regions: int) -> Array:
     """``(T, H, W)`` labels: 0 for the background, and up to ``n_regions - 1`` kinds of object."""
-    height, width = video.shape[1:3]
-    factor = int(np.ceil(np.sqrt(height * width / MAX_PIXELS)))
-    factor = min(factor, min(height, width) // 16)
-    pieces = np.array_split(np.arange(len(video)), -(-len(video) // MAX_FRAMES))
+    n_frames, height, width = video.shape[:3]
+    factor = min(int(np.ceil(np.sqrt(height * width / MAX_PIXELS))), min(height, width) // MIN_SIDE)
     times, evidences, looks = [], [], []
-    for piece in pieces:
-        for evidence, look in _objects(shrink(video[piece[0] : piece[-1] + 1], factor)):
+    for piece in np.array_split(np.arange(n_frames), -(-n_frames // PIECE)):
+        first = max(piece[0] - CONTEXT, 0)
+        frames = shrink(video[first : piece[-1] + 1 + CONTEXT], factor)
+        for evidence, look in _objects(frames, n_regions - 1):
             times.append(piece)
-            evidences.append(evidence.astype(np.float16))
+            evidences.append(evidence[piece - first].astype(np.float16))
             looks.append(look)
 
     labels = np.zeros(video.shape[:3], np.uint8)
@@ -35,49 +36,54 @@ def object_labels(video: Array, n_regions: int) -> Array:
     kinds = _kinds(np.array(looks), [np.sum(each > 0) for each in evidences], n_regions - 1)
     down = _interpolation(height, evidences[0].shape[1], factor * CELL)
     across = _interpolation(width, evidences[0].shape[2], factor * CELL)
+    # The most prominent object is drawn last, on top.
     for piece, evidence, kind in reversed(list(zip(times, evidences, kinds, strict=True))):
         for time, cells in zip(piece, evidence, strict=True):
             labels[time][down @ cells @ across.T > 0] = kind
     return labels
 
 
-def _objects(video: Array) -> list[tuple[Array, Array]]:
-    """The evidence for each object at every cell, and the object's mean features."""
-    from scipy.ndimage import gaussian_filter1d
-
-    level, contrast = video.mean(dtype=float), video.std(dtype=float)
-    if contrast == 0:
+def _objects(video: Array, n_wanted: int) -> list[tuple[Array, Array]]:
+    """For each object, its evidence at every cell and its mean features."""
+    if video.min() == video.max():
         return []
-    video -= level
-    video /= contrast
-    raw = cell_features(video.astype(np.float32, copy=False))
-    flat = raw.reshape(-1, raw.shape[-1])[::7]
-    features = (raw - flat.mean(0)) / (flat.std(0) + 1e-3)
+    features = cell_features(video)
+    some = features.reshape(-1, features.shape[-1])[::7]
+    level, spread = some.mean(0, dtype=float), some.std(0, dtype=float) + 1e-3
+    features -= level.astype(np.float32)
+    features /= spread.astype(np.float32)
+
     stride = -(-len(video) // SEARCH_FRAMES)
-    found = travellers(shrink(features[::stride], 2))
+    coarse = features[::stride].copy()
+    # Colour is measured well in one cell; roughness and direction are noisy.
+    noisy = coarse[..., 1 if video.ndim == 3 else 3 :]
+    noisy[:] = gaussian_filter(noisy, 0.7, axes=(1, 2), radius=1)
+    found = travellers(shrink(coarse, 2), n_wanted)
 
     frames = np.arange(len(video))
-    seen = frames[::stride]
-    nearest = np.minimum((frames + stride // 2) // stride, len(seen) - 1)
+    nearest = np.minimum((frames + stride // 2) // stride, len(coarse) - 1)
     rows, columns = (np.minimum(np.arange(n) // 2, n // 2 - 1) for n in features.shape[1:3])
     masks = [each.mask[np.ix_(nearest, rows, columns)] for each in found]
-    objects = []
+    objects, taken = [], np.zeros(features.shape[:3], bool)
     for each, mask in zip(found, masks, strict=True):
-        path = np.stack([np.interp(frames, seen, 2 * axis) for axis in each.path.T], axis=1)
+        if taken[mask].mean() > 0.5:
+            continue
+        path = np.stack([np.interp(frames, frames[::stride], 2 * x) for x in each.path.T], axis=1)
         path = gaussian_filter1d(path, 1.5 * stride, axis=0, mode="nearest")
         evidence = outline(features, mask, path, np.any(masks, axis=0) & ~mask)
-        if (evidence > 0).any():
-            objects.append((evidence, raw[evidence > 0].mean(0)))
+        if (inside := evidence > 0).any():
+            taken |= inside
+            objects.append((evidence, features[inside].mean(0) * spread + level))
     return objects
 
 
 def _kinds(looks: Array, sizes: list[int], n_kinds: int) -> Array:
     """A label from 1 for each object. Those that look alike share one; the largest kind is 1."""
-    from scipy.cluster.hierarchy import fcluster, linkage
-
     if len(looks) == 1 or n_kinds == 1:
         return np.ones(len(looks), int)
-    groups = fcluster(linkage(looks, "average"), n_kinds, "maxclust") - 1
+    from scipy.cluster.hierarchy import cut_tree, linkage
+
+    groups = cut_tree(linkage(looks, "average"), [min(n_kinds, len(looks))])[:, 0]
     return np.argsort(np.argsort(-np.bincount(groups, sizes)))[groups] + 1
 
 

@@ -1,62 +1,80 @@
 """From a rigid shape on a coarse grid to a free outline in every frame."""
 
 import numpy as np
+from scipy import ndimage
 
-from dtcore.methods.cell_models import place_likelihood, region_likelihood, sample
+from dtcore.methods.cell_models import place_likelihood, region_likelihood
 from dtcore.methods.checks import Array
-from dtcore.methods.tracking import cut
+from dtcore.methods.tracking import LIMIT, cut
 
-ROUNDS = 3
+ROUNDS = 5
+# Components in the models of the object and of its surroundings.
 N_PARTS = 4
-LIMIT = 4.0
 # Frames on either side that vote on an outline.
 SPAN = 4
-TRUST = 0.5
-BIAS = 0.0
+# Cells looked at around the ground that the shape covers.
+MARGIN = 8
 
 
-def outline(features: Array, mask: Array, path: Array, others: Array) -> Array:
-    from scipy import ndimage
+def outline(features: Array, core: Array, path: Array, others: Array) -> Array:
+    """``(T, h, w)`` evidence that is positive exactly on the object.
 
-    core = mask
+    ``core`` is a rough mask of it, ``path`` its ``(T, 2)`` position, and ``others`` marks the
+    other objects, which are no sample of the background.
+    """
+    swept = ndimage.maximum_filter(core.any(0), 2 * MARGIN + 1)
+    box = (slice(None), *ndimage.find_objects(swept.astype(int))[0])
+    result = np.full(core.shape, -LIMIT, np.float32)
+    features, core, others = np.ascontiguousarray(features[box]), core[box], others[box]
+    mask, near = core, _dilated(core, 2)
     for _ in range(ROUNDS):
         free = ~ndimage.maximum_filter(mask | others, 3)
-        own = region_likelihood(features, sample(features, mask), N_PARTS)
-        rest = region_likelihood(features, sample(features, ~mask), N_PARTS)
-        by_place = place_likelihood(features, free)
-        trust = TRUST * np.clip(free.sum(0, dtype=np.float32) / 10 - 0.5, 0, 1)
-        evidence = (
-            (1 - trust) * np.clip(own - rest, -LIMIT, LIMIT)
-            + trust * np.clip(own - by_place, -LIMIT, LIMIT)
-            - BIAS
-        )
-        evidence = ndimage.gaussian_filter(_along_path(evidence, path), (0, 0.8, 0.8))
+        ring = _dilated(mask, 5) & free
+        if not ring.any():
+            return result
+        ratio = _likelihood_ratio(features, mask, free)
+        # The threshold follows the background. Where that is like the object, the outline must
+        # not leak; where it is very unlike, a faint limb or trail can safely be taken in.
+        bias = np.float32(np.clip(-1 - np.quantile(ratio[ring], 0.9), -0.7, 3))
+        ratio += np.where(near, min(bias, np.float32(0)), bias)
+        evidence = _along_path(ratio.clip(-LIMIT, LIMIT), path)
+        evidence = ndimage.gaussian_filter(evidence, (0, 0.5, 0.5), truncate=2)
         mask = _attached(evidence > 0, core)
-        if not mask.any():
-            break
-    return np.where(mask, np.abs(evidence), -np.abs(evidence))
+    result[box] = np.where(mask, np.abs(evidence), -np.abs(evidence))
+    return result
+
+
+def _likelihood_ratio(features: Array, mask: Array, free: Array) -> Array:
+    """Object against background, which is known both as a whole and place by place."""
+    own, rest = (region_likelihood(features, region, N_PARTS) for region in (mask, ~mask))
+    # A place that the object seldom uncovers says little about what lies behind it.
+    trust = np.clip((free.sum(0, dtype=np.float32) - 5) / 20, 0, 0.5)
+    return own - (1 - trust) * rest - trust * place_likelihood(features, free)
 
 
 def _along_path(evidence: Array, path: Array) -> Array:
+    """A weighted mean over nearby frames, each moved so that the object stands still."""
     total = evidence.copy()
-    for lag in range(1, min(SPAN + 1, len(evidence))):
+    for lag in range(1, SPAN + 1):
         weight = 1 - lag / (SPAN + 1)
         moves = np.rint(path[lag:] - path[:-lag]).astype(int)
         total[:-lag] += weight * cut(evidence[lag:], moves, evidence.shape[1:])
         total[lag:] += weight * cut(evidence[:-lag], -moves, evidence.shape[1:])
-    return total
+    return total / (SPAN + 1)
 
 
 def _attached(mask: Array, core: Array) -> Array:
-    from scipy import ndimage
-
-    in_frame = np.zeros((3, 3, 3), bool)
-    in_frame[1] = ndimage.generate_binary_structure(2, 1)
+    """The parts of ``mask`` joined to ``core`` in space or time, with their holes filled."""
     parts, count = ndimage.label(mask)
-    keep = np.bincount(parts[core], minlength=count + 1) > 0
-    keep[0] = False
-    gaps, count = ndimage.label(~keep[parts], in_frame)
+    joined = np.bincount(parts[core & mask], minlength=count + 1) > 0
+    within_frame = np.zeros((3, 3, 3), bool)
+    within_frame[1] = ndimage.generate_binary_structure(2, 1)
+    gaps, count = ndimage.label(~joined[parts], within_frame)
     outside = np.zeros(count + 1, bool)
     outside[gaps[:, [0, -1]]] = outside[gaps[:, :, [0, -1]]] = True
     outside[0] = False
     return ~outside[gaps]
+
+
+def _dilated(mask: Array, cells: int) -> Array:
+    return ndimage.maximum_filter(mask, 2 * cells + 1, axes=(1, 2))

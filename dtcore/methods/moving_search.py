@@ -1,124 +1,133 @@
-"""Finding what travels: grow guesses into tracked shapes, and score each one."""
+"""Finding what travels: grow many guesses into tracked shapes, and keep the convincing ones."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
-from dtcore.methods.cell_models import place_likelihood, region_likelihood, sample
+from dtcore.methods.cell_models import place_likelihood, region_likelihood
 from dtcore.methods.checks import Array
-from dtcore.methods.tracking import best_path, cut, paste
+from dtcore.methods.moving_seeds import seeds
+from dtcore.methods.scores import iou
+from dtcore.methods.tracking import LIMIT, best_path, cut, paste
 
-N_SEEDS = 12
-ROUNDS = 5
+# For each round: the guesses still in play, and how much likelier its own place must make a cell
+# (as a logarithm) for it to be denied to the object. Leniency grows as the models improve.
+ROUNDS = [(18, 0), (18, 1), (10, 2), (8, 3), (6, 3), (6, 3)]
+# A slow object is part of its own places' models, so a guess at one needs more leniency.
+SLOW_LENIENCY = 3
+# The cells by which a shape may grow in one round.
 GROWTH = 3
-LIMIT = 3.0
-VETO = 6.0
+# Waves, flames and flags seldom score this much.
+THRESHOLD = 0.3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
-    mask: Array
+    """A rigid ``shape`` on a ``path``, and the ``(T, h, w)`` cells that it covers."""
+
+    shape: Array
     path: Array
-    score: float
-    info: tuple = ()
+    mask: Array
+    slow: bool
+    score: float = 0.0
 
 
-def candidates(features: Array) -> list[Candidate]:
-    everywhere = np.ones(features.shape[:3], bool)
-    by_place = place_likelihood(features, everywhere)
-    found: list[Candidate] = []
-    for seed in _seeds(features):
-        if any(other.mask[seed] and other.score > 0.5 for other in found):
-            continue
-        if candidate := _grow(features, by_place, seed):
-            found.append(candidate)
-    return sorted(found, key=lambda candidate: -candidate.score)
+def travellers(features: Array, n_wanted: int) -> list[Candidate]:
+    """The objects in ``(T, h, w, d)`` features, the most prominent first.
+
+    After ``n_wanted`` of them, only those about as large and as clear as the first are added.
+    """
+    pool = [each for each in candidates(features, n_wanted - 1) if each.score > THRESHOLD]
+    chosen: list[Candidate] = []
+    while pool:
+        # Of those that score about the same, the largest is the whole and the others its parts.
+        clear = [each for each in pool if each.score > 0.75 * pool[0].score]
+        best = max(clear, key=lambda each: each.mask.sum())
+        chosen.append(best)
+        pool = [each for each in pool if best.mask[each.mask].mean() < 0.4]
+        if len(chosen) >= n_wanted:
+            score, size = 0.75 * chosen[0].score, 0.3 * chosen[0].shape.sum()
+            pool = [each for each in pool if each.score > score and each.shape.sum() > size]
+    return chosen
 
 
-def _seeds(features: Array) -> list[tuple[int, int, int]]:
-    from scipy.ndimage import gaussian_filter
-
-    change = features - np.median(features, axis=0)
-    change -= np.median(change[:, ::2, ::2], axis=(1, 2), keepdims=True)
-    flat = change.reshape(-1, change.shape[-1])
-    variances, axes = np.linalg.eigh(flat.T @ flat / len(flat))
-    change = gaussian_filter(
-        change @ (axes / np.sqrt(variances + 0.01)),
-        (0.7, 1.2, 1.2, 0),
-        mode="constant",
-        truncate=2.5,
-    )
-    surprise = np.einsum("...i,...i->...", change, change)
-    usual = gaussian_filter(np.median(surprise, axis=0), 1.5)
-    surprise /= usual + usual.mean() + 1e-9
-    seeds, span = [], len(features) // 8 + 1
-    for _ in range(N_SEEDS):
-        time, row, column = map(int, np.unravel_index(surprise.argmax(), surprise.shape))
-        seeds.append((time, row, column))
-        near = surprise[:, max(row - 4, 0) : row + 5, max(column - 4, 0) : column + 5]
-        near *= 0.6
-        near[max(time - span, 0) : time + span + 1] = 0
-    return seeds
+def candidates(features: Array, spare: int = 0) -> list[Candidate]:
+    """Distinct tracked shapes, the best first. ``spare`` widens the search for more objects."""
+    by_place = place_likelihood(features, np.ones(features.shape[:3], bool))
+    quick, slow = seeds(features, 6 + 2 * spare)
+    pool = [_planted(seed, features.shape[:3], seed in slow) for seed in quick + slow]
+    for count, leniency in ROUNDS:
+        playing = pool[: count + spare * count // 3]
+        grown = [_grown(each, features, by_place - leniency) for each in playing]
+        pool = []
+        for each in sorted(filter(None, grown), key=lambda each: -each.score):
+            if all(iou(each.mask, better.mask) < 0.6 for better in pool):
+                pool.append(each)
+    return pool
 
 
-def _grow(features: Array, by_place: Array, seed: tuple[int, int, int]) -> Candidate | None:
-    from scipy import ndimage
-
-    size = features.shape[1:3]
-    shape = np.hypot(*np.ogrid[-2:3, -2:3]) < 2.1
-    path = np.tile(np.subtract(seed[1:], 2), (len(features), 1))
-    present = np.abs(np.arange(len(features)) - seed[0]) <= 1
-    mask = paste(shape & present[:, None, None], path, size)
-    for _ in range(ROUNDS):
-        own = region_likelihood(features, sample(features, mask))
-        rest = region_likelihood(features, sample(features, ~mask))
-        evidence = np.clip(own - np.maximum(rest, by_place - VETO), -LIMIT, LIMIT)
-        path, covered = best_path(evidence, shape)
-        present = ndimage.median_filter(covered, 5, mode="mirror") > 0.5
-        if present.sum() < 3:
-            return None
-        path, box = path - GROWTH, np.pad(shape, GROWTH)
-        average = cut(evidence[present], path[present], box.shape).sum(0)
-        parts, _ = ndimage.label(average > 0.1 * present.sum())
-        overlap = np.bincount(parts[box], minlength=2)[1:]
-        if not overlap.any():
-            return None
-        shape = ndimage.binary_fill_holes(parts == overlap.argmax() + 1)
-        rows, columns = ndimage.find_objects(shape.astype(int))[0]
-        shape, path = shape[rows, columns], path + (rows.start, columns.start)
-        mask = paste(shape & present[:, None, None], path, size)
-        if not 0 < mask.mean() < 0.6:
-            return None
-    return Candidate(mask, path, *_score(mask, evidence, path, present, shape))
+def _planted(seed: tuple[int, int, int], size: tuple[int, ...], slow: bool) -> Candidate:
+    """A small disc at the seed, three frames long."""
+    shape = np.hypot(*np.ogrid[-2:3, -2:3]) < (2.1 if slow else 1.5)
+    path = np.tile(np.subtract(seed[1:], 2), (size[0], 1))
+    present = np.abs(np.arange(size[0]) - seed[0]) <= 1
+    return Candidate(shape, path, paste(shape & present[:, None, None], path, size[1:]), slow)
 
 
-def _score(mask, evidence, path, present, shape):
-    from scipy import ndimage
+def _grown(guess: Candidate, features: Array, by_place: Array) -> Candidate | None:
+    """One round: refit the look, then the path, then the shape. ``None`` if nothing is left."""
+    own, rest = (region_likelihood(features, region) for region in (guess.mask, ~guess.mask))
+    background = np.maximum(rest, by_place - SLOW_LENIENCY * guess.slow)
+    evidence = np.clip(own - background, -LIMIT, LIMIT)
 
-    a, b = mask.astype(np.float32), 1 / (1 + np.exp(-2 * evidence))
-    travel = 0
-    for (run,) in ndimage.find_objects(ndimage.label(present)[0]):
-        a[run] -= a[run].mean(0)
-        b[run] -= b[run].mean(0)
-        travel = max(travel, np.hypot(*np.ptp(path[run], axis=0)))
-    a, b = a[present], b[present]
-    r = float(np.vdot(a, b) / np.sqrt(np.vdot(a, a) * np.vdot(b, b) + 1e-9))
-    ring = ndimage.maximum_filter(mask, (1, 5, 5)) & ~mask
-    steps = np.diff(path, axis=0)[present[1:] & present[:-1]]
-    slope = float(np.vdot(a, b) / (np.vdot(a, a) + 1e-9))
-    inside, outside = evidence[mask].mean(), evidence[ring].mean()
-    return r * (inside - outside) / 6, (
-        r,
-        slope,
-        inside,
-        outside,
-        shape.sum(),
-        travel,
-        np.hypot(*steps.T).sum(),
-        present.sum(),
-        np.vdot(a, a),
-    )
+    path, covered = best_path(evidence, guess.shape)
+    present = ndimage.median_filter(covered, 5, mode="mirror") > 0.5
+    if present.sum() < 3:
+        return None
+
+    path, box = path - GROWTH, np.pad(guess.shape, GROWTH)
+    parts, _ = ndimage.label(cut(evidence[present], path[present], box.shape).mean(0) > 0.1)
+    overlap = np.bincount(parts[box], minlength=2)[1:]
+    if not overlap.any():
+        return None
+    shape = ndimage.binary_fill_holes(parts == overlap.argmax() + 1)
+    rows, columns = ndimage.find_objects(shape.astype(int))[0]
+    shape, path = shape[rows, columns], path + (rows.start, columns.start)
+    mask = paste(shape & present[:, None, None], path, features.shape[1:3])
+    if not 0 < mask.mean() < 0.6:
+        return None
+    return Candidate(shape, path, mask, guess.slow, _score(mask, path, evidence / (2 * LIMIT)))
 
 
-def travellers(features: Array) -> list[Candidate]:
-    return [each for each in candidates(features)[:1] if each.score > 0.37]
+def _score(mask: Array, path: Array, evidence: Array) -> float:
+    """From 0 to about 1: how much ``mask`` behaves like an object, for evidence within ±½."""
+    present = mask.any(axis=(1, 2))
+    # Only change within one visit counts, so a lamp that blinks in place has none.
+    change, travel, walked = np.zeros(mask.shape, np.float32), 0.0, 1e-9
+    for (visit,) in ndimage.find_objects(ndimage.label(present)[0]):
+        change[visit] = mask[visit] - mask[visit].mean(0, dtype=np.float32)
+        travel += np.hypot(*np.ptp(path[visit], axis=0))
+        walked += np.hypot(*np.diff(path[visit], axis=0).T).sum()
+    inner, ring = _ring(~mask), _ring(mask)
+    ring |= _ring(mask | ring)
+    on_border = mask[:, [0, -1]].sum() + mask[:, :, [0, -1]].sum()
+
+    # Places gain the look when the shape arrives, and lose it when it leaves.
+    follows = np.vdot(change, evidence) / (np.vdot(change, change) + 60)
+    stands_out = evidence[mask].mean() - evidence[ring].sum() / max(ring.sum(), 1)
+    # Specks, shapes that wander on the spot, and bands across the frame are mostly background.
+    solid = mask.sum() / (mask.sum() + 2 * present.sum())
+    purposeful = (travel / walked) ** 0.25
+    enclosed = inner.sum() / (inner.sum() + on_border + 1e-9)
+    return float(max(follows, 0) * stands_out * solid * purposeful * enclosed)
+
+
+def _ring(mask: Array) -> Array:
+    """The cells just outside ``mask``, in each frame."""
+    grown = mask.copy()
+    grown[:, 1:] |= mask[:, :-1]
+    grown[:, :-1] |= mask[:, 1:]
+    grown[:, :, 1:] |= mask[:, :, :-1]
+    grown[:, :, :-1] |= mask[:, :, 1:]
+    return grown & ~mask

@@ -4,11 +4,14 @@ A path is ``(T, 2)``: the row and column of a box's top left corner, which may b
 """
 
 import numpy as np
+from scipy import fft
 
 from dtcore.methods.checks import Array
 
 # The longest step from one map to the next, in cells.
 REACH = 5
+# Evidence is a log-likelihood ratio, cut off here so that no one cell outvotes its neighbours.
+LIMIT = 3.0
 
 
 def best_path(evidence: Array, shape: Array) -> tuple[Array, Array]:
@@ -16,8 +19,6 @@ def best_path(evidence: Array, shape: Array) -> tuple[Array, Array]:
 
     This is Viterbi's algorithm. Covering negative evidence costs nothing: the object is absent.
     """
-    from scipy import fft
-
     size = np.add(evidence.shape[1:], shape.shape) - 1
     fast = [fft.next_fast_len(int(n), real=True) for n in size]
     spectrum = fft.rfft2(evidence, fast) * fft.rfft2(shape[::-1, ::-1].astype(np.float32), fast)
