@@ -40,12 +40,20 @@ def sums():
     return new_notebook(cells=cells, metadata={"kernelspec": kernel})
 
 
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("masters")
+    nbformat.write(sums(), folder / "sums.ipynb")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(release, "MASTERS", folder)
+        patch.setenv("PATH", "")  # As when the environment has not been activated.
+        assert main(["course", "init", str(folder / "course")]) == 0
+    return folder / "course"
+
+
 @pytest.fixture
-def course(tmp_path, monkeypatch):
-    nbformat.write(sums(), tmp_path / "sums.ipynb")
-    monkeypatch.setattr(release, "MASTERS", tmp_path)
-    assert main(["course", "init", str(tmp_path / "my course")]) == 0
-    return tmp_path / "my course"
+def course(template, tmp_path):
+    return shutil.copytree(template, tmp_path / "my course")
 
 
 def grade(course, *options):

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import sys
+import sysconfig
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -65,11 +66,15 @@ class Course:
         refuse_wildcards(self.root)
         # nbgrader provokes these on every new submission, and the instructor can do nothing.
         warnings.filterwarnings("ignore", category=SAWarning, module="nbgrader")
+        # nbgrader runs the `alembic` program, which is not on the path of an inactive environment.
+        scripts = sysconfig.get_path("scripts")
+        if scripts not in os.get_exec_path():
+            os.environ["PATH"] = os.pathsep.join([scripts, *os.get_exec_path()])
         self.config = Config()
-        for place in [*reversed(jupyter_config_path()), self.root]:
+        for place in [*reversed(jupyter_config_path()), str(self.root)]:
             if (file := Path(place, CONFIG)).is_file():
                 try:
-                    self.config.merge(PyFileConfigLoader(CONFIG, str(place)).load_config())
+                    self.config.merge(PyFileConfigLoader(CONFIG, place).load_config())
                 except Exception as error:
                     raise ValueError(f"cannot load {file}: {error!r}") from error
         self.config.CourseDirectory.root = str(self.root)

@@ -67,7 +67,8 @@ def restore(cells: list[Cell], handout: NotebookNode) -> NotebookNode:
     """The handout, with the student's answers in it and their own cells where they put them."""
     answers = _answers(cells, handout)
     stock = {name: cell for cell in handout.cells if (name := _grade_id(cell))}
-    added, previous = defaultdict(list), None
+    added: dict[str | None, list[NotebookNode]] = defaultdict(list)
+    previous = None
     for index, cell in enumerate(cells):
         if cell.name is None:
             added[previous].append(NEW_CELL[cell.kind](cell.source))
