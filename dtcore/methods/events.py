@@ -10,7 +10,7 @@ from dtcore.methods.cuts import find_cuts, find_dissolves
 from dtcore.methods.frame_summary import Reduced, summarise
 from dtcore.methods.pace import split_by_pace
 from dtcore.methods.shot_distances import shot_distances
-from dtcore.methods.switched_ar import identify_switched_ar, samples_needed, switching_cost
+from dtcore.methods.switched_ar import identify_switched_ar, samples_needed
 
 METHODS = ("auto", "gpca")
 ODDS_PER_DISTANCE = 13  # turns a distance between shots into the log odds of two scenes
@@ -78,7 +78,7 @@ def _by_gpca(video: Array, n_events: int | None, order: int) -> Array:
     # The Bayesian information criterion, with errors of a thousandth counted as none.
     criteria = [
         states.size * np.log(fit.error + 1e-3 * states.std())
-        + switching_cost(fit.labels, n)[1]
+        + np.count_nonzero(np.diff(fit.labels)) * np.log(len(video))
         + n * (order + channels) * np.log(states.size) / 2
         for n, fit in zip(counts, fits, strict=True)
     ]

@@ -1,6 +1,7 @@
 """What event segmentation keeps of each frame: a thumbnail, and how its blocks are changing."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,22 +11,26 @@ from dtcore.methods.frames import shrink, to_gray
 WORKING_PIXELS = 6000  # larger frames are averaged down to about this many
 GRID = 12  # blocks along each side of the frame
 THUMBNAIL = 16  # pixels along each side
-CHUNK = 64  # frames at a time, so that they stay in the processor's cache
+CHUNK = 32  # frames at a time, so that they stay in the processor's cache
 FLAT = 0.02  # a border that varies by less than this share of the video's range is a bar
 NOISE = 0.002  # changes below this share of the video's contrast count as none
 
 
+@lru_cache(maxsize=64)
+def _averaging(length: int, blocks: int, channels: int = 1) -> Array:
+    """The matrix that takes ``length`` pixels to ``blocks`` means, one channel after another."""
+    edges = np.linspace(0, length, blocks + 1)
+    shares = np.diff(np.clip(edges - np.arange(length)[:, None], 0, 1)) * (blocks / length)
+    matrix = np.einsum("pb,cd->pcdb", shares, np.eye(channels))
+    return matrix.reshape(length * channels, -1).astype(np.float32)
+
+
 def block_means(frames: Array, blocks: int) -> Array:
-    """``(..., H, W)`` frames as the means of a ``blocks`` x ``blocks`` grid."""
-
-    def averaging(length: int) -> Array:
-        edges = np.linspace(0, length, blocks + 1)
-        covered = np.clip(edges[:, None] - np.arange(length), 0, 1)
-        return (np.diff(covered, axis=0) * (blocks / length)).astype(np.float32)
-
-    height, width = frames.shape[-2:]
-    columns = frames.reshape(-1, width) @ averaging(width).T
-    return averaging(height) @ columns.reshape(*frames.shape[:-1], blocks)
+    """The means of a ``blocks`` x ``blocks`` grid: ``(T, channels, blocks * blocks)``."""
+    count, height, width = frames.shape[:3]
+    rows = _averaging(height, blocks).T @ frames.reshape(count, height, -1)
+    means = rows.reshape(count * blocks, -1) @ _averaging(width, blocks, rows.shape[2] // width)
+    return means.reshape(count, blocks, -1, blocks).swapaxes(1, 2).reshape(count, -1, blocks**2)
 
 
 class Reduced:
@@ -47,9 +52,10 @@ class Reduced:
         return len(self.video)
 
     def __getitem__(self, times: slice | Array) -> Array:
-        frames = shrink(self.video[times], self.factor)
+        frames = self.video[times] if self.factor == 1 else shrink(self.video[times], self.factor)
+        frames = frames.astype(np.result_type(frames.dtype, np.float32))
         frames -= self.level
-        frames /= self.contrast
+        frames *= 1 / self.contrast
         return frames.astype(np.float32, copy=False)
 
 
@@ -80,34 +86,53 @@ def summarise(video: Reduced) -> FrameSummary:
     for start in range(0, len(video), CHUNK):
         stop = min(start + CHUNK, len(video))
         frames = video[np.arange(start - 2, stop + 2).clip(0, len(video) - 1)]
-        planes = np.moveaxis(frames[2:-2], 3, 1) if frames.ndim == 4 else frames[2:-2]
-        thumbnails.append(block_means(planes, THUMBNAIL).reshape(stop - start, -1))
+        thumbnails.append(block_means(frames[2:-2], THUMBNAIL).reshape(stop - start, -1))
         haste[:, start:stop] = _haste(to_gray(frames))
     return FrameSummary(np.concatenate(thumbnails), haste[0], haste[1])
 
 
-def _haste(gray: Array) -> Array:
-    around = np.pad(gray, ((0, 0), (1, 1), (1, 1)), mode="edge")
-    detail = around[:, :-2, 1:-1] + around[:, 2:, 1:-1]
-    detail += around[:, 1:-1, :-2]
-    detail += around[:, 1:-1, 2:]
-    detail -= 4 * gray
+def _laplacian(gray: Array) -> Array:
+    """Zero along the border. Shifting whole flattened frames is faster than shifting rows."""
+    flat, width = gray.ravel(), gray.shape[2]
+    detail = flat * -4
+    for shift in (1, width):
+        detail[shift:] += flat[:-shift]
+        detail[:-shift] += flat[shift:]
+    detail = detail.reshape(gray.shape)
+    detail[:, [0, -1]] = detail[:, :, [0, -1]] = 0
+    return detail
+
+
+def _haste(gray: Array) -> list[Array]:
+    """Four measures for all but the two frames at each end, at strides of 1 and of 2."""
+    scratch = np.empty_like(gray)
 
     def size(values: Array) -> Array:
-        return block_means(np.abs(values), GRID).reshape(len(values), -1)
+        return block_means(np.abs(values, out=scratch[: len(values)]), GRID)[:, 0]
 
-    sharpness, strides = size(detail), []
+    detail = _laplacian(gray)
+    sharpness = size(detail)
+    steps, bends = {}, {}
+    for name, band in (("fine", detail), ("coarse", gray)):
+        for lag in (1, 2, 4):
+            step = band[lag:] - band[:-lag]
+            if (name, lag) != ("fine", 1):
+                steps[name, lag] = size(step)
+            if lag < 4:
+                bends[name, lag] = size(np.subtract(step[lag:], step[:-lag], scratch[2 * lag :]))
+
+    measures = []
     for stride in (1, 2):
         before, now, after = (slice(2 + k, len(gray) - 2 + k) for k in (-stride, 0, stride))
-        bends, slopes = [], []
-        for band in (detail, gray):
-            steps = band[stride:] - band[:-stride]
-            bends.append(size(steps[now] - steps[before]))
-            slopes.append(size(band[after] - band[before]))
-        # For a sinusoid of frequency ω, bend over slope is tan(ω/2) whatever the amplitude.
-        moved = size(steps)
         edges = (sharpness[before] + sharpness[now] + sharpness[after]) / 3
-        above = np.hstack([*bends, bends[1], np.sqrt(moved[before] * moved[now])])
-        below = np.hstack([*slopes, edges, edges])
-        strides.append(np.log((above + NOISE) / (below + 4 * NOISE)))
-    return np.array(strides)
+        moved = steps["coarse", stride]
+        ratios = [
+            # For a sinusoid of frequency ω, these two are tan(ω/2) whatever the amplitude.
+            (bends["fine", stride][before], steps["fine", 2 * stride][before]),
+            (bends["coarse", stride][before], steps["coarse", 2 * stride][before]),
+            # For a pattern that slides, change over sharpness grows with its speed.
+            (bends["coarse", stride][before], edges),
+            (np.sqrt(moved[before] * moved[now]), edges),
+        ]
+        measures.append(np.hstack([np.log((a + NOISE) / (b + 4 * NOISE)) for a, b in ratios]))
+    return measures

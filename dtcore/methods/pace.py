@@ -13,8 +13,9 @@ from dtcore.methods.gpca import regressors
 from dtcore.methods.viterbi import cheapest_path
 
 SHORTEST = 10  # frames at one pace
+DRIFT_ORDER = 3
 PRICES = (1.0, 2.5, 6.0)  # of a switch when proposing one, in doublings times frames
-SWITCH_COST = 6  # of a switch when choosing among proposals, in the units of `_misfit`
+SWITCH_COST = 6  # of a switch when choosing among proposals, in the units of `_misfits`
 # Of the four signs in `_odds`, from a logistic regression on splices and on uncut shots.
 BIAS, WEIGHTS = -18.9, (2.5, 2.4, 2.2, 7.8)
 
@@ -33,37 +34,38 @@ def measure_pace(summary: FrameSummary, times: Array) -> Array:
     return pace - np.median(pace)
 
 
-def _proposals(paces: list[Array], free: Array) -> list[Array]:
+def _proposals(paces: list[Array], free: Array) -> Array:
     """Masks of the fast frames, for a range of thresholds and of prices for crossing them."""
     excess = np.hstack(
         [pace[:, None] - np.linspace(*np.quantile(pace, [0.03, 0.97]), 14)[1:-1] for pace in paces]
     )
     excess, price = np.tile(excess, len(PRICES)), np.repeat(PRICES, excess.shape[1])
     paths = cheapest_path(np.stack([excess, -excess], axis=2) / 2, ~free[:, None] * price)
-    proposals = {}
-    for fast in paths.T.astype(bool):
-        runs = np.diff([0, *np.flatnonzero(np.diff(fast)) + 1, len(fast)])
-        if len(runs) > 1 and runs.min() >= SHORTEST:
-            proposals[fast.tobytes()] = fast
-    return list(proposals.values())
+    distinct = {fast.tobytes(): fast for fast in paths.T.astype(bool)}.values()
+    return np.array([fast for fast in distinct if SHORTEST <= _shortest_run(fast) < len(fast)])
 
 
-def _misfit(residual: Array, free: Array) -> float:
-    """Minus twice the log likelihood as an autoregression, and in part as white noise.
+def _shortest_run(fast: Array) -> int:
+    return int(np.diff([0, *np.flatnonzero(np.diff(fast)) + 1, len(fast)]).min())
+
+
+def _misfits(residuals: Array, free: Array) -> Array:
+    """Minus twice the log likelihood of each row as an autoregression, and partly as white noise.
 
     Any two levels lower the second. The first predicts a slow drift by itself, so only a sudden
     step lowers it.
     """
-    order = min(3, len(residual) // 10)
-    unbroken = ~sliding_window_view(free[1:], order).any(axis=1)
-    points = regressors(residual, order)[unbroken]
-    errors = points[:, -1] - points[:, :-1] @ np.linalg.lstsq(points[:, :-1], points[:, -1])[0]
-    drifting, white = (len(e) * np.log(e @ e / max(len(e), 1) + 1e-3) for e in (errors, residual))
-    return drifting + 0.3 * white
+    unbroken = ~sliding_window_view(free[1:], DRIFT_ORDER).any(axis=1)
+    points = regressors(residuals.T, DRIFT_ORDER)[unbroken].swapaxes(0, 1)
+    moments = points.mT @ points / max(unbroken.sum(), 1) + 1e-3 * np.eye(DRIFT_ORDER + 1)
+    # The last pivot of a Cholesky factor is the error of predicting the last variable.
+    drifting = 2 * unbroken.sum() * np.log(np.linalg.cholesky(moments)[:, -1, -1])
+    return drifting + 0.3 * len(free) * np.log(np.mean(residuals**2, axis=1) + 1e-3)
 
 
-def _residual(pace: Array, fast: Array) -> Array:
-    return pace - np.where(fast, pace[fast].mean(), pace[~fast].mean())
+def _residuals(pace: Array, fast: Array) -> Array:
+    levels = [(side @ pace / side.sum(axis=-1))[..., None] for side in (fast, ~fast)]
+    return pace - np.where(fast, *levels)
 
 
 def _odds(summary: FrameSummary, times: Array, pace: Array, fast: Array) -> float:
@@ -71,7 +73,7 @@ def _odds(summary: FrameSummary, times: Array, pace: Array, fast: Array) -> floa
     switches = np.flatnonzero(np.diff(fast)) + 1
     steps = np.array([pace[t + 1 : t + 5].mean() - pace[t - 5 : t - 1].mean() for t in switches])
     steps *= np.where(fast[switches], 1, -1)
-    smooth = np.convolve(_residual(pace, fast), np.ones(4) / 4, "valid")
+    smooth = np.convolve(_residuals(pace, fast), np.ones(4) / 4, "valid")
     usual_step = np.median(np.abs(smooth[6:] - smooth[:-6])) + 0.03
     change = summary.haste[times[fast]].mean(axis=0) - summary.haste[times[~fast]].mean(axis=0)
     expected = _doubling(summary, times[~fast]) + 0.005
@@ -79,7 +81,7 @@ def _odds(summary: FrameSummary, times: Array, pace: Array, fast: Array) -> floa
     signs = (
         np.arcsinh(steps.mean() / usual_step),
         np.clip(steps.min(), 0, 1),
-        np.log(min(np.diff([0, *switches, len(fast)]).min(), 50)),
+        np.log(min(_shortest_run(fast), 50)),
         np.mean((ratios > 0.5) & (ratios < 2)),
     )
     return float(BIAS + np.dot(WEIGHTS, signs))
@@ -94,12 +96,12 @@ def split_by_pace(summary: FrameSummary, times: Array) -> tuple[Array, float] | 
         return None
     pace = measure_pace(summary, times)
     free = np.diff(times, prepend=-2) > 1  # a switch costs nothing where the scene was interrupted
-
-    def cost(fast: Array) -> float:
-        switches = np.count_nonzero(np.diff(fast) & ~free[1:])
-        return _misfit(_residual(pace, fast), free) + SWITCH_COST * switches
-
     # A scene that drifts may end as fast as it was when sped up, and defeat any one threshold.
     detrended = pace - np.polyval(np.polyfit(times, pace, 1), times)
-    fast = min(_proposals([pace, detrended], free), key=cost, default=None)
-    return None if fast is None else (fast, _odds(summary, times, pace, fast))
+    proposals = _proposals([pace, detrended], free)
+    if len(proposals) == 0:
+        return None
+    switches = np.count_nonzero(np.diff(proposals) & ~free[1:], axis=1)
+    costs = _misfits(_residuals(pace, proposals), free) + SWITCH_COST * switches
+    fast = proposals[np.argmin(costs)]
+    return fast, _odds(summary, times, pace, fast)

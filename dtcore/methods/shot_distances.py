@@ -13,7 +13,7 @@ PICTURE_WEIGHT, GRAIN_WEIGHT, LAYOUT_WEIGHT = 0.79, 0.66, 0.45
 
 def _grain(frames: Array) -> Array:
     """Roughness down and across the frame, at three scales, in 4 x 4 blocks."""
-    gray, roughness = to_gray(frames), np.zeros((3, 2, len(frames), 4, 4))
+    gray, roughness = to_gray(frames), np.zeros((3, 2, len(frames), 1, 16))
     for scale in roughness:
         if min(gray.shape[1:]) < 3:
             break

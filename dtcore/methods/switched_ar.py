@@ -8,12 +8,10 @@ from numpy.typing import ArrayLike
 
 from dtcore.methods.checks import Array, as_count, as_real
 from dtcore.methods.gpca import ar_coefficients, hyperplanes, regressors
-from dtcore.methods.viterbi import cheapest_path
+from dtcore.methods.switched_refinement import fit_shares, refine_models, squared_errors
 
 MAX_MONOMIALS = 1000
 EXACT = 1e-8  # prediction errors below this share of the signal are rounding
-RESTARTS = 7
-SOFT_ROUNDS, HARD_ROUNDS = 25, 12
 
 
 @dataclass(frozen=True)
@@ -56,8 +54,8 @@ def identify_switched_ar(
         The number of models. Each one more needs more samples and tolerates less noise.
     refine
         Eqs. 23-24 are exact without noise and fragile with it. Refinement, which is not in the
-        paper, alternates between labelling and least squares, from their answer and from a few
-        other starts, and learns how rarely the label changes. An exact answer is left alone.
+        paper, alternates between sharing out the samples and least squares, from their answer
+        and a few other starts, and learns how often the model changes. An exact answer is kept.
     offsets
         Let refinement add a constant for each model and channel, for a signal whose level is
         arbitrary.
@@ -74,18 +72,18 @@ def identify_switched_ar(
     units[sizes.ravel() < 1e-290] = 0
     coefficients = ar_coefficients(hyperplanes(units.reshape(-1, order + 1), n_models))
 
-    relative = _squared_errors(units, coefficients)
+    relative = squared_errors(units, coefficients)
     labels = relative.argmin(axis=1)
-    errors = _squared_errors(points, coefficients)
+    errors = squared_errors(points, coefficients)
     error = errors[np.arange(len(labels)), labels].mean()
     if refine and relative.min(axis=1).max() > EXACT**2:
-        polished = _fit(units, np.eye(n_models)[labels], offsets=False)[0]
-        relative = _squared_errors(units, polished)
+        polished = fit_shares(units, np.eye(n_models)[labels], offsets=False)[0]
+        relative = squared_errors(units, polished)
         if relative.min(axis=1).max() <= EXACT**2:
             coefficients, labels = polished, relative.argmin(axis=1)
-            error = _squared_errors(points, polished).min(axis=1).mean()
+            error = squared_errors(points, polished).min(axis=1).mean()
         else:
-            coefficients, labels, error = _refine(points, errors, offsets, seed)
+            coefficients, labels, error = refine_models(points, errors, offsets, seed)
 
     first_seen = np.argsort([np.argmax(np.append(labels == k, True)) for k in range(n_models)])
     labels = np.pad(np.argsort(first_seen)[labels], (order, 0), mode="edge")
@@ -116,74 +114,3 @@ def _as_signal(y: ArrayLike, order: int, n_models: int) -> Array:
     if np.all(signal == signal[0]):
         raise ValueError("the signal is constant, so it has no dynamics to identify")
     return signal
-
-
-def _squared_errors(points: Array, coefficients: Array) -> Array:
-    """``(T, n_models)``: the square of ``b · z``, averaged over channels."""
-    normals = np.column_stack([coefficients[:, ::-1], np.ones(len(coefficients))])
-    return np.mean(np.tensordot(points, normals, (2, 1)) ** 2, axis=1)
-
-
-def _fit(points: Array, shares: Array, offsets: bool) -> tuple[Array, Array]:
-    """Each model by least squares, given its ``(T, n_models)`` share of every sample."""
-    coefficients, errors = [], []
-    for share in shares.T:
-        own = points
-        if offsets and share.any():
-            own = points - np.average(points, axis=0, weights=share)
-        rows = (own * np.sqrt(share)[:, None, None]).reshape(-1, points.shape[2])
-        coefficients.append(np.linalg.lstsq(rows[:, :-1], -rows[:, -1])[0][::-1])
-        errors.append(_squared_errors(own, coefficients[-1][None]))
-    return np.array(coefficients), np.hstack(errors)
-
-
-def _settle(points: Array, errors: Array, offsets: bool) -> Array:
-    """Expectation maximisation. Sharing out doubtful samples avoids the bias of hard labels."""
-    variance = errors.min(axis=1).mean()
-    for _ in range(SOFT_ROUNDS):
-        excess = errors - errors.min(axis=1, keepdims=True)
-        shares = np.exp(-points.shape[1] * excess / (2 * variance + 1e-200))
-        shares /= shares.sum(axis=1, keepdims=True)
-        errors = _fit(points, shares, offsets)[1]
-        previous, variance = variance, np.sum(shares * errors) / len(errors)
-        if abs(previous - variance) <= 1e-3 * variance:
-            break
-    return errors
-
-
-def _refine(
-    points: Array, algebraic: Array, offsets: bool, seed: int | None
-) -> tuple[Array, Array, float]:
-    (length, channels, width), n_models = points.shape, algebraic.shape[1]
-    rng, times = np.random.default_rng(seed), np.arange(length)
-    starts = [_settle(points, algebraic, offsets)]
-    for restart in range(RESTARTS if n_models > 1 else 0):
-        # Each model begins with a short stretch of its own, the first time evenly spread.
-        places = rng.random(n_models) if restart else (np.arange(n_models) + 0.5) / n_models
-        near = np.abs(times[:, None] - places * length) <= 4 * width
-        errors = _fit(points, near.astype(float), offsets)[1]
-        starts.append(_settle(points, errors, offsets) if restart % 2 else errors)
-
-    errors = np.stack(starts, axis=1)
-    variance = errors.min(axis=2).mean(axis=0)
-    labels = errors.argmin(axis=2)
-    for _ in range(HARD_ROUNDS):
-        price = switching_cost(labels, n_models)[0]
-        costs = channels * errors / (2 * variance[:, None] + 1e-200)
-        previous, labels = labels, cheapest_path(costs, price)
-        fits = [_fit(points, np.eye(n_models)[path], offsets) for path in labels.T]
-        errors = np.stack([fit[1] for fit in fits], axis=1)
-        variance = np.take_along_axis(errors, labels[..., None], axis=2).mean(axis=(0, 2))
-        if np.array_equal(previous, labels):
-            break
-    misfit = length * channels / 2 * np.log(variance + 1e-200)
-    best = np.argmin(misfit + switching_cost(labels, n_models)[1])
-    return fits[best][0], labels[:, best], variance[best]
-
-
-def switching_cost(labels: Array, n_models: int) -> tuple[Array, Array]:
-    """Minus the log likelihood of one switch and of the whole path, at the path's own rate."""
-    switches = np.count_nonzero(np.diff(labels, axis=0), axis=0)
-    rate = (switches + 1) / (len(labels) + 1)
-    switch, stay = -np.log(rate / max(n_models - 1, 1)), -np.log1p(-rate)
-    return np.maximum(switch - stay, 0), switches * switch + (len(labels) - 1 - switches) * stay

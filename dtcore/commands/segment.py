@@ -1,0 +1,128 @@
+"""Split a video in space, in time and in both, and write the results into a folder.
+
+  regions   fixed areas that move in different ways   regions.png, regions.npy
+  events    shots, and changes of speed               events.png, events.csv
+  moving    objects that travel over a background     moving.mp4, moving.npy
+
+All three are done unless --task picks one.
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from dtcore.commands.options import add_video_options, check_output, reading_options
+
+FILES = {
+    "regions": ("regions.png", "regions.npy"),
+    "events": ("events.png", "events.csv"),
+    "moving": ("moving.mp4", "moving.npy"),
+}
+MAX_PIXELS = {"regions": 180 * 320, "events": 58 * 104, "moving": 180 * 320}
+REGION_FRAMES = 150
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("video", help="a video file, or a folder of frames")
+    parser.add_argument("-o", "--output", required=True, metavar="FOLDER", help="for the results")
+    parser.add_argument("--task", choices=[*FILES, "all"], default="all", help="(default: all)")
+    parser.add_argument(
+        "-n",
+        "--number",
+        type=int,
+        metavar="N",
+        help="with --task: how many regions (default: 2) or events (default: estimated)",
+    )
+    parser.add_argument(
+        "--method",
+        default="auto",
+        help="with --task: auto (the default) or the paper's. For regions ar or signature; "
+        "for events gpca; for moving window, gpca or recursive",
+    )
+    parser.add_argument(
+        "--truth",
+        metavar="FILE",
+        help="score against a mask picture (regions), a CSV table (events) or a mask video (moving)",
+    )
+    add_video_options(parser)
+
+
+def run(args: Namespace) -> None:
+    import dtcore as dt
+    from dtcore.commands import segment_results as results
+
+    tasks, folder = _tasks(args), Path(args.output)
+    names = [name for task in tasks for name in FILES[task]] + ["scores.csv"] * bool(args.truth)
+    for output in [folder, *(folder / name for name in names)]:
+        check_output(output, filter(None, [args.video, args.truth]))
+    if folder.is_file() or folder.suffix.lower() in (".csv", ".gif", ".mp4", ".npy", ".png"):
+        raise ValueError(f"-o names a folder for the results, but {folder} is a file's name")
+
+    info = dt.video_info(args.video)
+    options = reading_options(args.video, args, max_pixels=max(MAX_PIXELS[t] for t in tasks))
+    if tasks == ["regions"] and args.stop is None:
+        options["stop"] = args.start + REGION_FRAMES
+    video = _read(args.video, options, rough=tasks == ["events"])
+    frames = range(args.start, args.start + len(video))
+    truths = _truth(args, tasks, frames, info.size, options["size"]) if args.truth else {}
+
+    labels = {}
+    for task in tasks:
+        print(f"Finding {task.replace('moving', 'moving regions')}", file=sys.stderr)
+        part = video
+        if task == "regions" and args.stop is None and info.n_frames > args.start + REGION_FRAMES:
+            print(f"Using {REGION_FRAMES} frames; --start and --stop set this.", file=sys.stderr)
+            part = video[:REGION_FRAMES]
+        number = [] if args.number is None else [args.number]
+        labels[task] = getattr(dt, f"segment_{task}")(part, *number, method=args.method).labels
+
+    for task in tasks:
+        paths = [folder / name for name in FILES[task]]
+        results.WRITERS[task](*paths, video, labels[task], frames, info)
+        print(f"Wrote {paths[0]} and {paths[1]}")
+    for task, truth in truths.items():
+        results.write_scores(folder / "scores.csv", task, labels[task], truth)
+
+
+def _tasks(args: Namespace) -> list[str]:
+    if args.task != "all":
+        return [args.task]
+    if args.number is not None or args.method != "auto":
+        raise ValueError("-n and --method apply to one task; add --task regions, events or moving")
+    return list(FILES)
+
+
+def _read(path: str, options: dict[str, Any], rough: bool) -> Any:
+    """As `read_video`, with a progress bar."""
+    import numpy as np
+    from tqdm import tqdm
+
+    from dtcore.data.memory import check_fits
+    from dtcore.data.video_reading import iter_frames, video_info
+
+    frames, info = iter_frames(path, rough=rough, **options), video_info(path)
+    count = len(range(info.n_frames)[options["start"] : options["stop"]])
+    shape = (*options["size"], *(() if info.gray else (3,)))
+    check_fits(path, (count, *shape), info.dtype.itemsize, options["start"])
+    with tqdm(frames, "Reading", count, unit="frame") as shown:
+        return np.fromiter(shown, (info.dtype, shape))
+
+
+def _truth(
+    args: Namespace, tasks: list[str], frames: range, whole: tuple[int, int], size: tuple[int, int]
+) -> dict[str, Any]:
+    """The user's truth, under the name of the task that its form suits."""
+    from dtcore.data.truth import read_event_truth, read_mask_truth
+
+    if Path(args.truth).suffix.lower() == ".csv":
+        truth = read_event_truth(args.truth, frames)
+    else:
+        truth = read_mask_truth(args.truth, frames, whole, size, args.crop)
+    task = {1: "events", 2: "regions", 3: "moving"}[truth.ndim]
+    if task not in tasks:
+        raise ValueError(
+            f"{args.truth} is the truth for {task}, not for {args.task}; give a mask picture for "
+            "regions, a .csv table for events, or a mask video for moving"
+        )
+    return {task: truth}

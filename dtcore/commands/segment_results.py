@@ -1,0 +1,77 @@
+"""The files that ``dtcore segment`` writes: for each task, something to look at and the labels."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from tqdm import tqdm
+
+from dtcore.atomic import atomic_path
+from dtcore.data.tables import write_csv
+from dtcore.data.video_source import VideoInfo
+from dtcore.data.video_writing import viewable, write_video
+from dtcore.display.events import events_figure
+from dtcore.display.figures import rendered
+from dtcore.display.regions import overlay_labels
+from dtcore.methods.checks import Array
+from dtcore.methods.events import Events
+from dtcore.methods.scores import iou, matched_iou
+
+
+def _save_picture(path: Path, picture: Image.Image) -> None:
+    with atomic_path(path) as scratch:
+        picture.save(scratch)
+
+
+def _save_labels(path: Path, labels: Array) -> None:
+    with atomic_path(path) as scratch:
+        np.save(scratch, labels.astype(np.min_scalar_type(labels.max()), copy=False))
+
+
+def write_regions(
+    picture: Path, file: Path, video: Array, labels: Array, frames: range, info: VideoInfo
+) -> None:
+    _save_picture(picture, Image.fromarray(overlay_labels(viewable(video[:1]), labels)[0]))
+    _save_labels(file, labels)
+
+
+def write_events(
+    picture: Path, file: Path, video: Array, labels: Array, frames: range, info: VideoInfo
+) -> None:
+    events = Events(labels)
+    seconds = np.append(info.times, info.times[-1] + 1 / info.fps)[frames.start :].round(3)
+    write_csv(
+        file,
+        ["event", "first_frame", "last_frame", "start_seconds", "end_seconds"],
+        [(n, frames[a], frames[b - 1], seconds[a], seconds[b]) for a, b, n in events.segments],
+    )
+    _save_picture(picture, rendered(events_figure(video, {"event": labels}, (), frames.start)))
+    print(f"Distinct events: {events.n_events}; stretches: {len(events.segments)}")
+
+
+def write_moving(
+    movie: Path, file: Path, video: Array, labels: Array, frames: range, info: VideoInfo
+) -> None:
+    video = viewable(video)
+    overlays = (overlay_labels(video[t : t + 1], labels[t])[0] for t in range(len(video)))
+    with tqdm(overlays, "Drawing", len(video), unit="frame") as shown:
+        write_video(movie, iter(shown), fps=info.fps)
+    _save_labels(file, labels)
+
+
+WRITERS = {"regions": write_regions, "events": write_events, "moving": write_moving}
+
+
+def write_scores(path: Path, task: str, labels: Array, truth: Array) -> None:
+    """Print and save the score, beside that of giving everything one label."""
+    if task == "events":
+        from sklearn.metrics import adjusted_rand_score
+
+        measure, score = "adjusted Rand index", adjusted_rand_score
+    elif task == "regions" or truth.max() > 1:
+        measure, score = "mean IoU of the regions", matched_iou
+    else:
+        measure, score = "IoU of the object", iou
+    ours, trivial = score(labels, truth), score(np.ones_like(labels), truth)
+    write_csv(path, ["task", "measure", "score", "one_label"], [(task, measure, ours, trivial)])
+    print(f"Score for {task}, {measure}: {ours:.3f} (one label for everything: {trivial:.3f})")

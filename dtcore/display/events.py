@@ -1,0 +1,64 @@
+"""Events drawn as coloured timelines, under a key frame of each."""
+
+from collections.abc import Mapping, Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+
+from dtcore.data.video_writing import viewable
+from dtcore.methods.checks import Array
+from dtcore.methods.events import Events
+
+MOST_KEY_FRAMES = 8
+
+
+def draw_timelines(ax: Axes, rows: Mapping[str, Array], first_frame: int = 0) -> None:
+    """One bar for each ``(T,)`` row of labels, coloured and numbered by event."""
+    for row, labels in enumerate(rows.values()):
+        segments = Events(np.asarray(labels)).segments
+        spans = [(first_frame + start, stop - start) for start, stop, _ in segments]
+        ax.broken_barh(spans, (row - 0.4, 0.8), color=[f"C{label}" for *_, label in segments])
+        for (left, length), (*_, label) in zip(spans, segments, strict=True):
+            if length > len(labels) / 35:
+                ax.text(left + length / 2, row, str(label), c="w", ha="center", va="center")
+        ax.set_xlim(first_frame, first_frame + len(labels))
+    ax.set_yticks(range(len(rows)), list(rows))
+    ax.set(xlabel="frame", ylim=(len(rows) - 0.5, -0.5))
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+
+
+def draw_events(
+    panel: Figure | SubFigure,
+    video: Array,
+    rows: Mapping[str, Array],
+    names: Sequence[str] = (),
+    first_frame: int = 0,
+) -> None:
+    """Timelines, under the middle frame of the longest run of each event of the first row."""
+    segments = Events(np.asarray(next(iter(rows.values())))).segments
+    keys = {}
+    for start, stop, label in sorted(segments, key=lambda run: run[1] - run[0]):
+        keys[label] = (start + stop) // 2
+    shown = sorted(list(keys)[-MOST_KEY_FRAMES:])
+    top, bottom = panel.subfigures(2, height_ratios=[1.3, 0.5 + 0.28 * len(rows)])
+    axes = top.subplots(1, len(shown), squeeze=False)[0]
+    frames = viewable(video[[keys[label] for label in shown]])
+    for ax, label, frame in zip(axes, shown, frames, strict=True):
+        ax.imshow(frame, vmin=0, vmax=255)
+        ax.set(xticks=[], yticks=[])
+        ax.set_title(f"{label}: {names[label]}" if names else f"event {label}", fontsize="small")
+        for spine in ax.spines.values():
+            spine.set(visible=True, color=f"C{label}", linewidth=3)
+    draw_timelines(bottom.subplots(), rows, first_frame)
+
+
+def events_figure(
+    video: Array, rows: Mapping[str, Array], names: Sequence[str] = (), first_frame: int = 0
+) -> Figure:
+    """A figure that holds one `draw_events`."""
+    figure = plt.figure(figsize=(8, 1.8 + 0.28 * len(rows)))
+    draw_events(figure, video, rows, names, first_frame)
+    return figure
