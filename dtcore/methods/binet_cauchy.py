@@ -6,12 +6,8 @@ from numbers import Real
 import numpy as np
 
 from dtcore.methods.checks import Array, as_count
-from dtcore.methods.observability import (
-    Model,
-    check_comparable,
-    observability_root,
-    spectral_radius,
-)
+from dtcore.methods.dynamics import spectral_radius
+from dtcore.methods.observability import Model, check_comparable, observability_root
 from dtcore.methods.state_space import StateSpace
 
 DISCOUNT = 0.9

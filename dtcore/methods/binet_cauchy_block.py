@@ -93,7 +93,7 @@ def _short_states(groups: list[BinetCauchyGroup]) -> Array | None:
     if not complete.size:
         return None
     weighted, states = weighted[:, : complete[0] + 1], states[:, : complete[0] + 1]
-    shares, functions = np.linalg.eigh(np.tensordot(weighted, states, axes=[(0, 2), (0, 2)]))
+    shares, functions = np.linalg.eigh(np.tensordot(weighted, states, axes=((0, 2), (0, 2))))
     return functions[:, shares.cumsum() > NEGLIGIBLE * len(A)].T @ states
 
 

@@ -82,9 +82,8 @@ def distance_matrix(
         size = max(min(size // (1 + zeros), max(-(-len(columns) // 4), 32)), 1)
     elif metric == "binet-cauchy":
         options: dict[str, Any] = {"discount": discount, "horizon": horizon, "mean": mean}
-        origin = sum(model.mean / len(everything) for model in everything)
-        if all(np.array_equal(model.mean, rows[0].mean) for model in everything):
-            origin = rows[0].mean
+        # Measured from their average, the means are small and cancel without loss.
+        origin = rows[0].mean + sum(m.mean - rows[0].mean for m in everything) / len(everything)
         prepare = partial(binet_cauchy_group, order=order, origin=origin, **options)
         compare = binet_cauchy_block
     else:

@@ -5,12 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from dtcore.methods.checks import Array, as_count
-from dtcore.methods.observability import (
-    Model,
-    check_comparable,
-    observability_root,
-    spectral_radius,
-)
+from dtcore.methods.dynamics import spectral_radius
+from dtcore.methods.observability import Model, check_comparable, observability_root
 from dtcore.methods.state_space import StateSpace
 
 ROUNDING = 1e-13  # a length this small, beside one of 1, is rounding error

@@ -49,7 +49,7 @@ def martin_group(
         cosines = gramians / scale[:, :, None] / scale[:, None, :]
     cosines[~np.isfinite(cosines).all(axis=(1, 2))] = 0
     spectra = np.linalg.eigvalsh([cosines[:, half, half] for half in halves])
-    reliable = (spectra[..., 0] * WORST_CONDITION > spectra[..., -1]).all(axis=0)
+    reliable = (spectra[..., 0] * WORST_CONDITION - spectra[..., -1]).min(axis=0) > 0
     return MartinGroup(models, modes, gramians, reliable, horizon, zeros)
 
 

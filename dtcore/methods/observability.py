@@ -34,11 +34,6 @@ def check_comparable(models: Sequence[Model]) -> None:
             )
 
 
-def spectral_radius(A: Array) -> float:
-    """The largest modulus of an eigenvalue, of one matrix or of a stack of them."""
-    return float(np.abs(np.linalg.eigvals(A)).max())
-
-
 def _doubling(A: Array, horizon: int | None, negligible: float) -> Iterator[tuple[Array, bool]]:
     """Steps ``(P, doubles)``: the rows so far times ``P`` go below themselves, or below ``C``."""
     power = A

@@ -1,0 +1,43 @@
+"""Drawing a matrix of distances: dark is near and light is far, as in the paper."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+
+from dtcore.methods.checks import Array
+
+MOST_NAMES = 60
+LONGEST_NAME = 28
+
+
+def draw_distances(ax: Axes, distances: Array, names: Sequence[str]) -> AxesImage:
+    """Draw the matrix, with one label for each run of equal ``names``."""
+    # The diagonal's zeros would squeeze every other distance into a few shades.
+    apart = distances[~np.eye(len(distances), dtype=bool)]
+    low, high = np.percentile(apart, [1, 99] if len(distances) > MOST_NAMES else [0, 100])
+    image = ax.imshow(distances, cmap="viridis", vmin=low if low < high else 0, vmax=high or 1)
+    runs = [(name, len(list(members))) for name, members in groupby(names)]
+    if len(runs) <= MOST_NAMES:
+        lengths = np.array([length for _, length in runs])
+        middles = lengths.cumsum() - (lengths + 1) / 2
+        labels = [
+            name if len(name) <= LONGEST_NAME else f"…{name[1 - LONGEST_NAME :]}"
+            for name, _ in runs
+        ]
+        size = min(9, 360 / len(runs))
+        ax.set_xticks(middles, labels, rotation=90, fontsize=size, parse_math=False)
+        ax.set_yticks(middles, labels, fontsize=size, parse_math=False)
+        ax.tick_params(length=0)
+    return image
+
+
+def heat_map(distances: Array, names: Sequence[str], label: str) -> Figure:
+    """A figure of one matrix, with a colour bar called ``label``."""
+    figure = Figure(figsize=(8, 7), layout="constrained")
+    ax = figure.subplots()
+    figure.colorbar(draw_distances(ax, distances, names), label=label, shrink=0.8, extend="min")
+    return figure
