@@ -43,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--truth",
         metavar="FILE",
-        help="score against a mask picture (regions), a CSV table (events) or a mask video (moving)",
+        help="score against a mask picture (regions), CSV table (events) or mask video (moving)",
     )
     add_video_options(parser)
 

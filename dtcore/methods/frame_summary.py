@@ -134,5 +134,9 @@ def _haste(gray: Array) -> list[Array]:
             (bends["coarse", stride][before], edges),
             (np.sqrt(moved[before] * moved[now]), edges),
         ]
-        measures.append(np.hstack([np.log((a + NOISE) / (b + 4 * NOISE)) for a, b in ratios]))
+        logs = np.hstack([np.log((a + NOISE) / (b + 4 * NOISE)) for a, b in ratios])
+        # A repeated frame bends sharply, yet it means slow motion.
+        repeated = ~moved.any(axis=1)
+        logs[repeated[before] | repeated[now]] -= 3
+        measures.append(logs)
     return measures
