@@ -15,6 +15,7 @@ MAX_PIXELS, MIN_SIDE = 26_000, 16
 PIECE, CONTEXT = 200, 20
 # The search looks at no more frames of a piece than this.
 SEARCH_FRAMES = 80
+MIN_FRAMES = 8
 
 
 def object_labels(video: Array, n_regions: int) -> Array:

@@ -27,6 +27,7 @@ def outline(features: Array, core: Array, path: Array, others: Array) -> Array:
     result = np.full(core.shape, -LIMIT, np.float32)
     features, core, others = np.ascontiguousarray(features[box]), core[box], others[box]
     mask, near = core, _dilated(core, 2)
+    anchor = ndimage.maximum_filter1d(core, 3, axis=0)
     for _ in range(ROUNDS):
         free = ~ndimage.maximum_filter(mask | others, 3)
         ring = _dilated(mask, 5) & free
@@ -39,7 +40,7 @@ def outline(features: Array, core: Array, path: Array, others: Array) -> Array:
         ratio += np.where(near, min(bias, np.float32(0)), bias)
         evidence = _along_path(ratio.clip(-LIMIT, LIMIT), path)
         evidence = ndimage.gaussian_filter(evidence, (0, 0.5, 0.5), truncate=2)
-        mask = _attached(evidence > 0, core)
+        mask = _attached(evidence > 0, anchor)
     result[box] = np.where(mask, np.abs(evidence), -np.abs(evidence))
     return result
 
@@ -64,11 +65,11 @@ def _along_path(evidence: Array, path: Array) -> Array:
 
 
 def _attached(mask: Array, core: Array) -> Array:
-    """The parts of ``mask`` joined to ``core`` in space or time, with their holes filled."""
-    parts, count = ndimage.label(mask)
-    joined = np.bincount(parts[core & mask], minlength=count + 1) > 0
+    """The parts of ``mask`` that touch ``core`` in their own frame, with their holes filled."""
     within_frame = np.zeros((3, 3, 3), bool)
     within_frame[1] = ndimage.generate_binary_structure(2, 1)
+    parts, count = ndimage.label(mask, within_frame)
+    joined = np.bincount(parts[core & mask], minlength=count + 1) > 0
     gaps, count = ndimage.label(~joined[parts], within_frame)
     outside = np.zeros(count + 1, bool)
     outside[gaps[:, [0, -1]]] = outside[gaps[:, :, [0, -1]]] = True

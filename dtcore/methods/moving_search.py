@@ -77,12 +77,16 @@ def _planted(seed: tuple[int, int, int], size: tuple[int, ...], slow: bool) -> C
 
 def _grown(guess: Candidate, features: Array, by_place: Array) -> Candidate | None:
     """One round: refit the look, then the path, then the shape. ``None`` if nothing is left."""
+    size = features.shape[1:3]
     own, rest = (region_likelihood(features, region) for region in (guess.mask, ~guess.mask))
     background = np.maximum(rest, by_place - SLOW_LENIENCY * guess.slow)
     evidence = np.clip(own - background, -LIMIT, LIMIT)
 
     path, covered = best_path(evidence, guess.shape)
-    present = ndimage.median_filter(covered, 5, mode="mirror") > 0.5
+    # The object is there while it matches at least a third as well as it does at its best.
+    visible = paste(np.tile(guess.shape, (len(path), 1, 1)), path, size).sum(axis=(1, 2))
+    needed = 0.5 + 0.35 * np.quantile(covered / (visible + 1), 0.9) * visible
+    present = ndimage.median_filter(covered - needed, 5, mode="mirror") > 0
     if present.sum() < 3:
         return None
 
@@ -94,7 +98,7 @@ def _grown(guess: Candidate, features: Array, by_place: Array) -> Candidate | No
     shape = ndimage.binary_fill_holes(parts == overlap.argmax() + 1)
     rows, columns = ndimage.find_objects(shape.astype(int))[0]
     shape, path = shape[rows, columns], path + (rows.start, columns.start)
-    mask = paste(shape & present[:, None, None], path, features.shape[1:3])
+    mask = paste(shape & present[:, None, None], path, size)
     if not 0 < mask.mean() < 0.6:
         return None
     return Candidate(shape, path, mask, guess.slow, _score(mask, path, evidence / (2 * LIMIT)))

@@ -19,6 +19,7 @@ def seeds(features: Array, per_cue: int) -> tuple[list[Seed], list[Seed]]:
     No one cue finds every object, so three are used: a change that is large for its place, a
     change that lasts, and a lasting difference from the rest of the frame.
     """
+
     def blurred(maps: Array) -> Array:
         return gaussian_filter(maps, (1, 1.2, 1.2, 0), mode="constant", truncate=2.5)
 

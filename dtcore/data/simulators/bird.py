@@ -1,4 +1,4 @@
-"""The scene of Fig. 10: a bird on water, which leaves the picture and returns as the camera moves."""
+"""The scene of Fig. 10: a bird on water, which leaves and returns as the camera moves."""
 
 import numpy as np
 
