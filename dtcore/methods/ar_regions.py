@@ -78,6 +78,6 @@ def ar_regions(
         lambda regions: ar_misfits(products, regions),
         start,
         n_regions,
-        weight=smoothness * ar_weight(products),
+        weight=4 * smoothness * ar_weight(products),
         max_iterations=max_iterations,
     )

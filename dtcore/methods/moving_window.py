@@ -18,7 +18,7 @@ def window_labels(
     *,
     window: int = 9,
     order: int = 2,
-    smoothness: float = 1.0,
+    smoothness: float = 3.0,
 ) -> Array:
     """``(T, H, W)`` uint8 labels: one AR segmentation per frame, each begun from the one before.
 

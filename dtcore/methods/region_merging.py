@@ -1,7 +1,7 @@
 """From pixels to regions: merge neighbours that no seam divides, then regroup the pieces.
 
 Merging is quick but greedy: two textures that leak into each other through a gap in their seam
-stay joined. So it is trusted only down to about a hundred pieces. Its later merges merely suggest
+stay joined. So it is trusted only down to a number of small pieces. Its later merges merely suggest
 groups of pieces, which a search moves between regions while the whole partition improves.
 """
 
@@ -12,13 +12,10 @@ import numpy as np
 from dtcore.methods.checks import Array
 from dtcore.methods.seams import Evidence, neighbour_pairs
 
-PIECES = 100
+COARSE, PIECES = 300, 160
 SEARCHES = 6
 # The amount of motion varies widely within one texture; the speed varies least.
 FEATURE_WEIGHTS = np.array([3, 0.3, 1, 1, 1])
-K = dict(
-    gap=4, sz=1, l=0.3, d=0.7, jg=3, js=0.3, jz=0.3, jr=0.4, jd=0.3, tiny=0.02, early=300, f0=1
-)
 
 
 @dataclass(frozen=True)
@@ -84,15 +81,14 @@ def _merge_once(graph: Graph, n_regions: int) -> Array:
     # Small pieces go first, and across long borders with no seam.
     cost = (
         strength / length
-        + K["sz"] * np.log(areas[a] * areas[b] / (areas[a] + areas[b]))
-        - K["l"] * np.log(length)
+        + 0.6 * np.log(areas[a] * areas[b] / (areas[a] + areas[b]))
+        - 0.3 * np.log(length)
     )
-    coarse = count <= K["early"]
+    coarse = count <= COARSE
     if coarse:  # the pieces are now large enough for their features to mean something
         means = graph.standardised().features / areas
         cost += (
-            K["d"] * np.log1p(FEATURE_WEIGHTS @ (means[:, a] - means[:, b]) ** 2)
-            - K["gap"] * gaps / length
+            0.7 * np.log1p(FEATURE_WEIGHTS @ (means[:, a] - means[:, b]) ** 2) - 4 * gaps / length
         )
     cheapest = np.full(count, np.inf)
     np.minimum.at(cheapest, a, cost)
@@ -140,13 +136,10 @@ class Search:
         area = graph.areas @ inside
         balance = area * (1 - area) + 1e-9
         explained = (graph.features @ inside) ** 2 / balance
-        score = (
-            K["js"] * strength / length
-            - K["jg"] * np.log(0.2 + gaps / length)  # its outline is a seam,
-            + K["jr"] * np.log(0.1 + (length - gaps) / self.side)  # and a long one;
-            + K["jz"] * np.log(balance)
-            - K["tiny"] / balance  # it is no speck;
-            + K["jd"]
-            * np.log(0.3 + FEATURE_WEIGHTS @ (explained / (1.1 - explained)))  # it stands out
-        )
+        # The weights were chosen on a development set of composites.
+        outline_is_seam = 0.3 * strength / length - 3 * np.log(0.2 + gaps / length)
+        seam_is_long = 0.4 * np.log(0.1 + (length - gaps) / self.side)
+        is_no_speck = 0.3 * np.log(balance) - 0.005 / balance
+        stands_out = 0.3 * np.log(0.3 + FEATURE_WEIGHTS @ (explained / (1.1 - explained)))
+        score = outline_is_seam + seam_is_long + is_no_speck + stands_out
         return score.reshape(-1, n_regions).sum(axis=1)

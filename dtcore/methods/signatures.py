@@ -73,9 +73,9 @@ def signature_map(video: Array, order: int = 10, *, stride: int = STRIDE) -> Arr
         moving = np.flatnonzero(moves[columns])
         for first in range(0, len(moving), BATCH):
             batch = moving[first : first + BATCH]
-            A, C = local_models(windows[columns[batch]].reshape(len(batch), PATCH**2, -1), order)
-            reference = reference or (A[0], C[0])
-            signatures[batch] = cosines((A, C), reference)
+            patches = windows[columns[batch]].reshape(len(batch), PATCH**2, -1)
+            reference = reference or local_models(np.hstack(list(patches))[None], order)
+            signatures[batch] = cosines(local_models(patches, order), reference)
     down, across = _interpolation(rows, height), _interpolation(columns, width)
     return across @ np.tensordot(down, grid, 1)
 
@@ -102,6 +102,6 @@ def signature_regions(
         lambda regions: signature_misfits(signatures, regions),
         start,
         n_regions,
-        weight=smoothness * (signatures.var(axis=(0, 1)).sum() + 1e-12),
+        weight=2 * smoothness * (signatures.var(axis=(0, 1)).sum() + 1e-12),
         max_iterations=max_iterations,
     )
