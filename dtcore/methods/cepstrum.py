@@ -1,21 +1,13 @@
-"""The cepstrum of a scalar model, and Martin's distance between two of them (eq. 9)."""
+"""Martin's distance between the cepstra of two scalar models (eq. 9).
+
+The cepstrum is the Fourier series of the log spectrum: ``cₖ = (Σ poleᵏ - Σ zeroᵏ) / k``.
+"""
 
 import numpy as np
 
-from dtcore.methods.checks import Array, as_count
+from dtcore.methods.checks import Array
 from dtcore.methods.martin import check_stable, martin_systems
 from dtcore.methods.state_space import StateSpace
-
-
-def cepstrum(model: StateSpace, n_coefficients: int) -> Array:
-    """``c₁, c₂, ...``: the Fourier coefficients of the logarithm of a scalar model's spectrum.
-
-    ``cₖ = (Σ poleᵏ - Σ zeroᵏ) / k``. The gain ``c₀`` is left out, as eq. 9 gives it no weight.
-    """
-    _check_scalar(model)
-    k = np.arange(1, as_count(n_coefficients, "n_coefficients") + 1)
-    powers = model.poles[:, None] ** k - model.zeros[:, None] ** k
-    return powers.sum(axis=0).real / k
 
 
 def cepstral_distance(a: StateSpace, b: StateSpace) -> float:

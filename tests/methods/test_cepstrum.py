@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from dtcore import cepstral_distance, martin_distance
-from dtcore.methods.cepstrum import cepstrum
 from tests.oracles.distances import cepstral_by_fourier, random_model, scalar_model
 
 RINGING = [0.995 * np.exp(0.3j), 0.995 * np.exp(-0.3j)]
@@ -45,12 +44,6 @@ def test_random_models(seed):
     a, b = random_model(seed, 1 + seed % 8, 1, 0.99), random_model(seed + 99, 1 + seed % 5, 1)
     assert martin_distance(a, b) == pytest.approx(cepstral_distance(a, b), abs=1e-7)
     assert cepstral_distance(a, a) == 0
-
-
-def test_the_coefficients_sum_to_the_distance():
-    a, b = (scalar_model(*roots) for roots in CASES["unequal orders"])
-    series = np.arange(1, 401) @ (cepstrum(a, 400) - cepstrum(b, 400)) ** 2
-    assert series == pytest.approx(cepstral_by_fourier(*CASES["unequal orders"]) ** 2)
 
 
 def test_refusals_name_the_cause():
