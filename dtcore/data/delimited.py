@@ -1,0 +1,161 @@
+"""Tables of numbers in delimited text, as spreadsheets and pose trackers save them."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from dtcore.methods.checks import Array
+
+# How trackers and spreadsheets write "no value", in lower case.
+MISSING = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
+NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ \xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+# The layout is worked out from this many lines.
+SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class Table:
+    """Values with NaN for gaps, and enough of their source to point at a cell."""
+
+    values: Array  # (T, columns)
+    names: Sequence[str]  # one per column; empty where the file gives none
+    rows: Sequence[int]  # the file's row number of each sample, from 1
+    text: dict[int, tuple[int, str]]  # column -> its first (sample, cell) that is not a number
+
+
+def read_delimited(path: Path, delimiter: str | None) -> Table:
+    """Every column of ``path``, leaving out titles, comments and empty rows."""
+    # Only names and labels can hold anything but ASCII, so a stray byte costs no number.
+    content = path.read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in content:
+        raise ValueError("it is not UTF-8 text; save it as CSV (UTF-8), .npy or .bvh")
+    lines = content.split("\n")
+    rows = [row for row, line in enumerate(lines, 1) if line.strip(' \t,;|"\xa0')]
+    lines = [lines[row - 1] for row in rows]
+    guessed = delimiter is None
+    delimiter = delimiter or _delimiter([line for line in lines[:SAMPLE] if not _comment(line)])
+    if len(delimiter) != 1:
+        raise ValueError(f"delimiter must be one character, got {delimiter!r}")
+
+    sample = [_split(line.removeprefix("#").strip(" "), delimiter) for line in lines[:SAMPLE]]
+    start, width = _first_data_row(sample, [_comment(line) for line in lines[:SAMPLE]])
+    names = _names(sample[:start], width)
+    if guessed and delimiter == "," and width == 2:
+        _refuse_split_decimals(sample[:start], sample[start:])
+    body = [index for index in range(start, len(lines)) if not _comment(lines[index])]
+    lines, rows = [lines[index] for index in body], [rows[index] for index in body]
+
+    decimal_comma = _has_decimal_commas(sample[start:], delimiter)
+    if not decimal_comma:
+        try:
+            separator = None if delimiter == " " else delimiter
+            return Table(
+                np.loadtxt(lines, delimiter=separator, comments=None, ndmin=2), names, rows, {}
+            )
+        except ValueError:
+            pass  # A gap, a quote or a label: go cell by cell.
+    return _parse_cells([_split(line, delimiter) for line in lines], names, rows, decimal_comma)
+
+
+def _comment(line: str) -> bool:
+    # A spreadsheet's #N/A or #DIV/0! is a cell, not a comment.
+    return line[0] == "#" and not re.match(r"#(N/A|[A-Z/0]+[!?])", line)
+
+
+def _delimiter(lines: list[str]) -> str:
+    data = lines[len(lines) // 2 :]
+    for candidate in "\t;|,":
+        if 2 * sum(candidate in line for line in data) > len(data):
+            spaced_decimals = candidate == "," and re.search(r"\d,\d+ +-?\d+,\d", data[-1])
+            return " " if spaced_decimals and ":" not in data[-1] else candidate
+    return " "
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    line = line.replace("\t", " ").strip() if delimiter == " " else line
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def _first_data_row(sample: list[list[str]], comments: list[bool]) -> tuple[int, int]:
+    """Where the numbers begin, below any title and header, and how many columns they have."""
+    data = [cells for cells, comment in zip(sample, comments, strict=True) if not comment]
+    data = data[len(data) // 2 :]
+    numeric = {i for cells in data for i, cell in enumerate(cells) if NUMBER.fullmatch(cell)}
+    if not numeric:
+        raise ValueError("it holds no numbers; a track has one row of numbers per sample")
+    width = Counter(map(len, data)).most_common(1)[0][0]
+    start = 0
+    for index, cells in enumerate(sample):
+        filled = [c for i, c in enumerate(cells) if i in numeric and c.lower() not in MISSING]
+        is_text = [not NUMBER.fullmatch(cell) for cell in filled]
+        words = bool(filled) and is_text[0] and 2 * sum(is_text) >= len(filled)
+        # pandas names unnamed columns 0, 1, 2, ...
+        counted = (
+            index == 0
+            and len(filled) > 1
+            and filled == [str(i) for i in range(len(filled))]
+            and (cells[0] == "" or all("." in "".join(row) for row in sample[1:3]))
+        )
+        no_units = index == start > 0 and set("".join(cells)) <= {"-"}
+        if comments[index] or words or counted or no_units:
+            start = index + 1
+        elif len(cells) >= width and filled:
+            break
+    if start == len(sample):
+        raise ValueError(f"it has no row of numbers among its first {start} rows")
+    return start, width
+
+
+def _names(header: list[list[str]], width: int) -> list[str]:
+    """One name per column. Stacked headers are joined: "knee" above "x" gives "knee_x"."""
+    header = [row for row in header if set("".join(row)) != {"-"}]
+    # A title fills one or two cells, and DeepLabCut's "scorer" row repeats one name.
+    full = [row for row in header if len(set(row[1:]) - {""}) > 1] or header[-1:]
+    full = [(row + [""] * width)[:width] for row in full if width - 1 <= len(row) <= width + 1]
+    if header and len(header[-1]) == width - 1 and len(full) == 1 and width > 2:
+        return ["index", *full[0][:-1]]  # R leaves its row names without a heading.
+    return ["_".join(row[i] for row in full if row[i]) for i in range(width)]
+
+
+def _refuse_split_decimals(header: list[list[str]], data: list[list[str]]) -> None:
+    digits = all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(cells)) for cells in data)
+    one_name = bool(header) and len(header[-1]) == 1
+    if digits and (one_name or any(re.match(r"0\d", cells[-1]) for cells in data)):
+        raise ValueError(
+            f"{','.join(data[0])!r} may be one number with a decimal comma or two numbers; "
+            "pass delimiter=';' for one, or delimiter=',' for two"
+        )
+
+
+def _has_decimal_commas(data: list[list[str]], delimiter: str) -> bool:
+    """Whether commas mark decimals. If they may mark thousands, they are refused later."""
+    numbers = [cell for cells in data for cell in cells if NUMBER.fullmatch(cell)]
+    commas = [cell for cell in numbers if "," in cell]
+    if not all(re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", cell) for cell in commas):
+        return True
+    return bool(commas) and delimiter == ";" and not any("." in cell for cell in numbers)
+
+
+def _parse_cells(
+    cells: list[list[str]], names: list[str], rows: list[int], decimal_comma: bool
+) -> Table:
+    values = np.full((len(cells), len(names)), np.nan)
+    text: dict[int, tuple[int, str]] = {}
+    # Beside decimal commas a point would mark thousands: swapping the two gets it refused.
+    marks = str.maketrans(",.−", ".,-") if decimal_comma else str.maketrans("−", "-")
+    for t, row in enumerate(cells):
+        if any(row[len(names) :]):
+            raise ValueError(f"row {rows[t]} has {len(row)} cells, the others have {len(names)}")
+        for column, cell in enumerate(row[: len(names)]):
+            try:
+                values[t, column] = float(cell.translate(marks))
+            except ValueError:
+                if cell.lower() not in MISSING:
+                    text.setdefault(column, (t, cell))
+    return Table(values, names, rows, text)
