@@ -52,7 +52,9 @@ def run(args: Namespace) -> None:
     if len(set(names)) < len(names):
         names = list(map(str, paths))
     with atomic_path(picture) as scratch:
-        heat_map(distances, names, f"distance ({args.metric})").savefig(scratch)
+        heat_map(distances, names, f"distance ({args.metric})").savefig(
+            scratch, bbox_inches="tight"
+        )
         rows = ([name, *row.tolist()] for name, row in zip(names, distances, strict=True))
         write_csv(table, ["file", *names], rows)
     print(f"Wrote {table} and {picture}")

@@ -97,7 +97,8 @@ def _cosines_and_sines(a: Model, b: Model, horizon: int | None, zeros: bool) -> 
     overlap = wide.conj().T @ narrow
     cosines = np.linalg.svd(overlap, compute_uv=False)
     sines = np.linalg.svd(narrow - wide @ overlap, compute_uv=False)[::-1]
-    return cosines, np.where(sines < ROUNDING, 0.0, sines)
+    identical = all(map(np.array_equal, [*one, a.C], [*other, b.C]))
+    return cosines, np.where(identical | (sines < ROUNDING), 0.0, sines)
 
 
 def _spaces(systems: list[tuple[Array, Array]], horizon: int | None) -> list[Array]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from dtcore.methods.checks import Array
 
-OUTPUTS_AT_ONCE = 1024  # so that the memory for a block of models does not grow with the frame
+OUTPUTS_AT_ONCE = 768  # so that the memory for a block of models does not grow with the frame
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ def test_symmetric_zero_on_the_diagonal_and_free_of_the_basis(seed, zeros):
     assert distance > 0.1
     assert martin_distance(b, a, zeros=zeros) == pytest.approx(distance, rel=1e-7)
     assert martin_distance(twin, b, zeros=zeros) == pytest.approx(distance, rel=1e-7)
-    assert martin_distance(a, a, zeros=zeros) < 1e-10
+    assert martin_distance(a, a, zeros=zeros) == 0
     assert martin_distance(a, twin, zeros=zeros) < 1e-7
 
 
