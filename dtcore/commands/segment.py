@@ -78,9 +78,9 @@ def run(args: Namespace) -> None:
         labels[task] = getattr(dt, f"segment_{task}")(part, *number, method=args.method).labels
 
     for task in tasks:
-        paths = [folder / name for name in FILES[task]]
-        results.WRITERS[task](*paths, video, labels[task], frames, info)
-        print(f"Wrote {paths[0]} and {paths[1]}")
+        view, file = (folder / name for name in FILES[task])
+        results.WRITERS[task](view, file, video, labels[task], frames, info)
+        print(f"Wrote {view} and {file}")
     for task, truth in truths.items():
         results.write_scores(folder / "scores.csv", task, labels[task], truth)
 

@@ -43,7 +43,9 @@ def draw_events(
     for start, stop, label in sorted(segments, key=lambda run: run[1] - run[0]):
         keys[label] = (start + stop) // 2
     shown = sorted(list(keys)[-MOST_KEY_FRAMES:])
-    top, bottom = panel.subfigures(2, height_ratios=[1.3, 0.5 + 0.28 * len(rows)])
+    top, bottom = panel.subfigures(
+        2, squeeze=False, height_ratios=[1.3, 0.5 + 0.28 * len(rows)]
+    ).flat
     axes = top.subplots(1, len(shown), squeeze=False)[0]
     frames = viewable(video[[keys[label] for label in shown]])
     for ax, label, frame in zip(axes, shown, frames, strict=True):

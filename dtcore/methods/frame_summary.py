@@ -94,11 +94,11 @@ def summarise(video: Reduced) -> FrameSummary:
 def _laplacian(gray: Array) -> Array:
     """Zero along the border. Shifting whole flattened frames is faster than shifting rows."""
     flat, width = gray.ravel(), gray.shape[2]
-    detail = flat * -4
+    total = flat * -4
     for shift in (1, width):
-        detail[shift:] += flat[:-shift]
-        detail[:-shift] += flat[shift:]
-    detail = detail.reshape(gray.shape)
+        total[shift:] += flat[:-shift]
+        total[:-shift] += flat[shift:]
+    detail = total.reshape(gray.shape)
     detail[:, [0, -1]] = detail[:, :, [0, -1]] = 0
     return detail
 
@@ -136,7 +136,7 @@ def _haste(gray: Array) -> list[Array]:
         ]
         logs = np.hstack([np.log((a + NOISE) / (b + 4 * NOISE)) for a, b in ratios])
         # A repeated frame bends sharply, yet it means slow motion.
-        repeated = ~moved.any(axis=1)
+        repeated = moved.max(axis=1) == 0
         logs[repeated[before] | repeated[now]] -= 3
         measures.append(logs)
     return measures

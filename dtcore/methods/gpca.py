@@ -5,6 +5,7 @@ coefficients, in the order of :func:`monomials`.
 """
 
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def fit_polynomial(points: Array, degree: int) -> Array:
     points = points.reshape(-1, points.shape[-1])
     # The triangle of a QR factorisation has the same singular vectors as the embedded points,
     # and unlike their Gram matrix it does not square the condition number.
-    triangle = np.empty((0, len(monomials(points.shape[1], degree))))
+    triangle: Any = np.empty((0, len(monomials(points.shape[1], degree))))
     for start in range(0, len(points), BLOCK):
         embedded = veronese(points[start : start + BLOCK], degree)
         triangle = np.linalg.qr(np.vstack([triangle, embedded]), mode="r")

@@ -36,9 +36,9 @@ def measure_pace(summary: FrameSummary, times: Array) -> Array:
 
 def _proposals(paces: list[Array], free: Array) -> Array:
     """Masks of the fast frames, for a range of thresholds and of prices for crossing them."""
-    excess = np.hstack(
-        [pace[:, None] - np.linspace(*np.quantile(pace, [0.03, 0.97]), 14)[1:-1] for pace in paces]
-    )
+    thresholds = [np.linspace(np.quantile(p, 0.03), np.quantile(p, 0.97), 14)[1:-1] for p in paces]
+    excess = np.hstack([p[:, None] - t for p, t in zip(paces, thresholds, strict=True)])
+    excess = excess.clip(-1, 1)  # so that a few wild frames cannot pay for a switch
     excess, price = np.tile(excess, len(PRICES)), np.repeat(PRICES, excess.shape[1])
     paths = cheapest_path(np.stack([excess, -excess], axis=2) / 2, ~free[:, None] * price)
     distinct = {fast.tobytes(): fast for fast in paths.T.astype(bool)}.values()
