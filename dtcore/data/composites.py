@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from dtcore.methods.checks import Array, as_count, as_real, as_video
 
 MEAN, DEVIATION = 128.0, 40.0
+FLAME_LEVEL = 60  # darker pixels are the background or its glow
 
 
 def standardise(video: ArrayLike) -> Array:
@@ -86,3 +87,24 @@ def region_layout(size: tuple[int, int], n_regions: int, *, seed: int | None = 0
     turn = ((np.angle(offset) + wave) / (2 * np.pi) + rng.uniform()) % 1
     ends = np.cumsum(rng.uniform(1, 1.5, n_regions))
     return np.searchsorted(ends[:-1] / ends[-1], turn)
+
+
+def flames_over(
+    background: ArrayLike, flames: ArrayLike, *, sweep: float = 0.0
+) -> tuple[Array, Array]:
+    """Flames filmed on black (grey, 0-255) laid over ``background``, and their ``(T, H, W)`` masks.
+
+    With ``sweep``, the fire also travels that fraction of the width from left to right.
+    """
+    from scipy.ndimage import gaussian_filter
+
+    background, flames = as_video(background), as_video(flames)
+    if flames.ndim != 3:
+        raise ValueError(f"flames must be a grey (T, H, W) video, got shape {flames.shape}")
+    flames = flames[: len(background)]
+    width = flames.shape[2]
+    shifts = np.rint(np.linspace(-sweep / 2, sweep / 2, len(flames)) * width).astype(int)
+    wide = np.pad(flames, ((0, 0), (0, 0), (width, width)))
+    flames = np.array([f[:, width - s : 2 * width - s] for f, s in zip(wide, shifts, strict=True)])
+    masks = gaussian_filter(flames.astype(np.float32), (0, 1, 1)) > FLAME_LEVEL
+    return compose([background, flames], masks), masks

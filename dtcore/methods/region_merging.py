@@ -67,8 +67,14 @@ def merge_regions(evidence: Evidence, n_regions: int) -> Array:
         moves.append(greedy == np.arange(len(rest.areas))[:, None])
         groups = _merge_once(rest, n_regions)
         rest, greedy = rest.merged(groups), groups[greedy]
-    search = Search(graph.standardised(), np.unique(np.concatenate(moves), axis=0), pixels**0.5)
-    return search.best(greedy, n_regions)[pieces].reshape(size)
+    pieces = pieces.reshape(size)
+    rim = np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])
+    search = Search(
+        graph.standardised(),
+        np.unique(np.concatenate(moves), axis=0),
+        np.bincount(rim, minlength=len(greedy)),
+    )
+    return search.best(greedy, n_regions)[pieces]
 
 
 def _merge_once(graph: Graph, n_regions: int) -> Array:
@@ -106,7 +112,7 @@ class Search:
 
     graph: Graph
     moves: Array  # (groups, pieces), boolean
-    side: float  # of the frame, in pixels
+    rims: Array  # how much of the frame's edge each piece holds
 
     def best(self, greedy: Array, n_regions: int) -> Array:
         """The best labelling reached from ``greedy`` and from the most promising groups."""
@@ -132,13 +138,16 @@ class Search:
         inside = labellings.T[:, :, None] == np.arange(n_regions)
         inside = inside.reshape(len(inside), -1)
         length, strength, gaps = graph.borders @ (inside[graph.first] != inside[graph.second])
-        length = length + 1e-9
+        # An outline could dodge a faint stretch of seam by running to the frame's edge for free.
+        rim, perimeter = self.rims @ inside, self.rims.sum()
+        toll = 0.2 * np.minimum(rim, perimeter - rim) + 1e-9
+        length, gaps = length + toll, gaps + toll
         area = graph.areas @ inside
         balance = area * (1 - area) + 1e-9
         explained = (graph.features @ inside) ** 2 / balance
         # The weights were chosen on a development set of composites.
         outline_is_seam = 0.3 * strength / length - 3 * np.log(0.2 + gaps / length)
-        seam_is_long = 0.4 * np.log(0.1 + (length - gaps) / self.side)
+        seam_is_long = 0.4 * np.log(0.1 + 4 * (length - gaps) / perimeter)
         is_no_speck = 0.3 * np.log(balance) - 0.005 / balance
         stands_out = 0.3 * np.log(0.3 + FEATURE_WEIGHTS @ (explained / (1.1 - explained)))
         score = outline_is_seam + seam_is_long + is_no_speck + stands_out

@@ -61,11 +61,15 @@ def measure_evidence(video: Array) -> Evidence:
     spread = np.sqrt(innovation + TINY)
     falling = moments["falling"] / (spread[1:, 1:] * spread[:-1, :-1])
     rising = moments["rising"] / (spread[1:, :-1] * spread[:-1, 1:])
+    # A texture with a slanting grain shows its seams best along a diagonal.
+    slant = 10 * (_dip(falling) + _dip(rising))
+    across += _beside(slant.T, np.add).T / 2
+    down += _beside(slant, np.add).T / 2
     features = [
         np.log((innovation + STILL) / (moments["level"] + STILL)),
         np.log(innovation + STILL),
         moments["lagged"] / spread**2,
-        _best_side(along_rows) - _best_side(along_columns).T,
+        _beside(along_rows, np.maximum) - _beside(along_columns, np.maximum).T,
         np.pad(falling - rising, ((0, 1), (0, 1)), mode="edge"),
     ]
     coherence = np.append(along_rows, along_columns).mean() / np.mean(innovation > TINY).clip(TINY)
@@ -143,10 +147,17 @@ def _seam_odds(moments: dict[str, Array], side: str) -> tuple[Array, Array]:
     return odds, innovation
 
 
-def _best_side(correlation: Array) -> Array:
-    """Each pixel's correlation with its left or right neighbour: one may lie across a seam."""
-    padded = np.pad(correlation, ((0, 0), (1, 1)), mode="edge")
-    return np.maximum(padded[:, 1:], padded[:, :-1])
+def _beside(between: Array, combine: np.ufunc) -> Array:
+    """Values that lie between columns, combined from the left and right of each column."""
+    padded = np.pad(between, ((0, 0), (1, 1)), mode="edge")
+    return combine(padded[:, 1:], padded[:, :-1])
+
+
+def _dip(correlation: Array) -> Array:
+    """How far a correlation falls below those around it, counted where they are high."""
+    from scipy.ndimage import uniform_filter
+
+    return (uniform_filter(correlation, 5) - correlation) * uniform_filter(correlation, 9).clip(0)
 
 
 def _ridge(values: Array) -> Array:
