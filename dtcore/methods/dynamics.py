@@ -28,15 +28,15 @@ def yule_walker(states: Array) -> tuple[Array, Array]:
     to rest cannot be unstable.
     """
     scale = np.linalg.norm(states, axis=0)
-    padded = np.pad(_tapered(states) / scale, ((1, 1), (0, 0)))
+    padded = np.pad(states / scale, ((1, 1), (0, 0)))
     past, future = padded[:-1], padded[1:]
     A = np.linalg.solve(past.T @ past, past.T @ future).T
     residuals = (future - past @ A.T) * scale
     return A * scale[:, None] / scale, residuals.T @ residuals / len(states)
 
 
-def _tapered(states: Array) -> Array:
-    """The states, faded in and out just enough to hide the jumps from and to zero.
+def tapered(states: Array) -> Array:
+    """The states, faded in and out just enough to hide `yule_walker`'s jumps from and to zero.
 
     In a short, slow clip those two jumps outweigh all the real motion, and a synthesis flickers.
     """

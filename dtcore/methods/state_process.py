@@ -8,7 +8,7 @@ from scipy.linalg import solve_discrete_lyapunov
 
 from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array, as_real
-from dtcore.methods.dynamics import spectral_radius, yule_walker
+from dtcore.methods.dynamics import spectral_radius, tapered, yule_walker
 
 RUN_LENGTH = 300  # steps simulated at a time
 GAIN_MEMORY = 100  # steps over which each state's power is held to its expected value
@@ -18,6 +18,12 @@ def square_root(covariance: Array) -> Array:
     """``B`` with ``B Bᵀ = covariance``. Unlike Cholesky's, it exists for a singular matrix."""
     values, vectors = np.linalg.eigh(covariance)
     return (vectors * np.sqrt(values.clip(0))) @ vectors.T
+
+
+def _is_default_fit(A: Array, Q: Array, states: Array) -> bool:
+    """False for eq. 6, and for matrices that a user edited: those run as they are."""
+    pairs = zip((A, Q), yule_walker(states))
+    return all(np.abs(given - fit).max() <= 1e-8 * np.abs(fit).max() for given, fit in pairs)
 
 
 @dataclass(frozen=True)
@@ -39,11 +45,12 @@ class StateProcess:
             radius = spectral_radius(as_real(A, "A"))
             scale = np.sqrt(np.mean(states**2, axis=0))
             centre = np.zeros(len(A))
-            if radius < 1 and np.abs(states.mean(axis=0) / scale).max() > 1e-2:
-                # Not centred: a stable A would let the scene itself decay, so hold it still.
+            if _is_default_fit(A, Q, states):
+                # Refit for the long run. If the fit was not centred, a stable A would let the
+                # scene itself decay, so hold it still; the nudge keeps a still state's rank.
                 centre = states.mean(axis=0)
                 states = states - centre
-                A, Q = yule_walker(states + 1e-9 * scale * np.eye(*states.shape))
+                A, Q = yule_walker(tapered(states) + 1e-9 * scale * np.eye(*states.shape))
             A, Q, states = A * scale / scale[:, None], Q / scale / scale[:, None], states / scale
             S = solve_discrete_lyapunov(A, Q) if radius < 1 else np.zeros_like(Q)
             if np.diag(S).max() < 1e-6:

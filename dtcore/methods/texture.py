@@ -149,7 +149,7 @@ class TextureModel:
 
     def _new_renderer(self, intensity: float) -> Renderer:
         centre, covariance = self._process.centre, self._process.covariance
-        mean = self._frames(centre[None])[0] if centre.any() else self.mean
+        mean = self.mean + (self.C @ centre.astype(self.C.dtype)).reshape(self.frame_shape)
         return Renderer(self.C, mean, covariance, self.contrast * intensity, self.dtype)
 
 
