@@ -8,7 +8,6 @@ import numpy as np
 
 from dtcore.methods.checks import Array
 from dtcore.methods.level_sets import Regions, evolve
-from dtcore.methods.time_blocks import value_span
 
 BAND_VALUES = 2**17  # a band of rows this large stays in the processor's cache
 
@@ -16,17 +15,15 @@ BAND_VALUES = 2**17  # a band of rows this large stays in the processor's cache
 def lag_products(video: Array, order: int) -> Array:
     """``(order + 1, order + 1, H, W)`` sums of ``y(t - i) y(t - j)`` over time and channels.
 
-    Each pixel's mean is removed first, and ``y`` is in units of the video's range.
+    Each pixel's mean is removed first.
     """
     n_frames, height, width = video.shape[:3]
-    span = value_span(video)[1]
     products = np.empty((order + 1, order + 1, height, width))
     rows = max(1, BAND_VALUES // video[:, 0].size)
     for top in range(0, height, rows):
         # Smooth footage is predicted so well that float32 would lose the errors.
         y = video[:, top : top + rows].astype(float, order="C")
         y -= y.mean(axis=0)
-        y *= 1 / span
         lagged = [y[order - lag : n_frames - lag] for lag in range(order + 1)]
         sums = np.empty((order + 1, order + 1, *y.shape[1:]))
         for i, j in zip(*np.triu_indices(order + 1), strict=True):
@@ -51,8 +48,8 @@ def ar_misfits(products: Array, regions: Array) -> Array:
 
 
 def ar_weight(products: Array) -> float:
-    """A scale for λ: what a typical pixel would save by having a model of its own."""
-    moving = products[:, :, products[0, 0] > 1e-20]
+    """The usual λ: four times what a typical pixel would save by having a model of its own."""
+    moving = products[:, :, products[0, 0] > 1e-15 * products[0, 0].max()]
     sample = moving[:, :, :: 1 + moving.shape[2] // 1500]
     if not sample.size:
         return 1.0
@@ -60,7 +57,7 @@ def ar_weight(products: Array) -> float:
     own = np.moveaxis(sample, 2, 0)
     past = own[:, 1:, 1:] + 1e-10 * own[:, :1, :1] * np.eye(len(products) - 1)
     alone = own[:, :1, :1] - own[:, :1, 1:] @ np.linalg.solve(past, own[:, 1:, :1])
-    return float(max(np.median(shared - alone.ravel()), 1e-9 * sample[0, 0].mean()))
+    return 4 * float(max(np.median(shared - alone.ravel()), 1e-9 * sample[0, 0].mean()))
 
 
 def ar_regions(
@@ -78,6 +75,6 @@ def ar_regions(
         lambda regions: ar_misfits(products, regions),
         start,
         n_regions,
-        weight=4 * smoothness * ar_weight(products),
+        weight=smoothness * ar_weight(products),
         max_iterations=max_iterations,
     )

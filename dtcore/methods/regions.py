@@ -9,7 +9,7 @@ from dtcore.methods.ar_regions import ar_regions
 from dtcore.methods.checks import Array, as_count, as_real, as_video, check_choice
 from dtcore.methods.level_sets import Regions, starting_circles
 from dtcore.methods.seam_regions import seam_regions
-from dtcore.methods.signatures import signature_map, signature_regions
+from dtcore.methods.signatures import signature_maps, signature_regions
 
 METHODS = ("auto", "ar", "signature")
 ORDERS = {"ar": 2, "signature": 10}
@@ -86,7 +86,7 @@ def segment_regions(
             )
         else:
             found = signature_regions(
-                signature_map(picture, order),
+                signature_maps(picture, order),
                 first,
                 n_regions,
                 smoothness=smoothness,

@@ -1,4 +1,7 @@
-"""Signatures: subspace angles between local models and one reference model (eqs. 20-22)."""
+"""Signatures: subspace angles between local models and a reference model (eqs. 20-22)."""
+
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,6 +15,8 @@ from dtcore.methods.time_blocks import unit_range, value_span
 PATCH = 11
 STRIDE = 4
 BATCH = 32
+# Each reference is fitted along a line between two (row, column) points, in fractions of the frame.
+REFERENCES = {"centre": ((0.4, 0.4), (0.6, 0.6)), "top": ((0, 0), (0, 1)), "left": ((0, 0), (1, 0))}
 
 
 def local_models(patches: Array, order: int) -> tuple[Array, Array]:
@@ -48,36 +53,57 @@ def cosines(models: tuple[Array, Array], reference: tuple[Array, Array]) -> Arra
     return np.linalg.svd(own @ gramian[:, :order, order:] @ other.T, compute_uv=False).clip(0, 1)
 
 
-def signature_map(video: Array, order: int = 10, *, stride: int = STRIDE) -> Array:
-    """``(H, W, order)`` signatures (eq. 20) of the 11 x 11 patch around each pixel.
+def reference_corners(size: tuple[int, ...], place: str) -> list[tuple[int, int]]:
+    """Top-left corners of the patches that one reference model is fitted to.
+
+    A reference from a single patch would make that patch an outlier, with every cosine 1.
+    """
+    spans = np.linspace(REFERENCES[place][0], REFERENCES[place][1], 9) * np.subtract(size, PATCH)
+    return [(row, column) for row, column in spans.astype(int)]
+
+
+def signature_maps(
+    video: Array,
+    order: int = 10,
+    places: Sequence[str] = tuple(REFERENCES),
+    *,
+    stride: int = STRIDE,
+) -> list[Array]:
+    """``(H, W, order)`` signatures (eq. 20) of the 11 x 11 patch at each pixel, for each reference.
 
     They are exact at every ``stride``-th patch and interpolated between, where patches mostly
-    overlap. Pixels near the edge take the nearest whole patch. The reference is the first patch,
-    in reading order, that moves. A still patch has no model, and its signature is zero.
+    overlap. Pixels near the edge take the nearest whole patch. A still patch has no model, and its
+    signature is zero.
     """
-    height, width = video.shape[1:3]
-    if min(height, width) < PATCH or order > min(len(video) - 1, PATCH**2):
-        raise ValueError(
-            f"signatures need frames of at least {PATCH} x {PATCH} and an order below the number "
-            f"of frames and at most {PATCH**2}; got a video of shape {video.shape}, order {order}"
-        )
-    rows, columns = (np.unique([*range(0, n - PATCH, stride), n - PATCH]) for n in (height, width))
+    size = video.shape[1:3]
+    if min(size) < PATCH:
+        raise ValueError(f"signatures need frames of at least {PATCH} x {PATCH}, got {size}")
     lowest, span = value_span(video)
-    grid, reference = np.zeros((len(rows), len(columns), order)), None
-    for row, signatures in zip(rows, grid, strict=True):
-        band = to_gray(unit_range(video[:, row : row + PATCH], lowest, span))
-        band -= band[0].copy()  # so that a still pixel is exactly zero
-        band = np.ascontiguousarray((band - band.mean(axis=0)).transpose(2, 1, 0))
+
+    def centred(row: int, columns: slice) -> Array:
+        """``(columns, PATCH, T)``: a band of the video, less each pixel's mean."""
+        band = to_gray(unit_range(video[:, row : row + PATCH, columns], lowest, span))
+        band = band - band[0]  # so that a still pixel is exactly zero
+        return np.ascontiguousarray((band - band.mean(axis=0)).T)
+
+    references = []
+    for place in places:
+        parts = [centred(r, slice(c, c + PATCH)) for r, c in reference_corners(size, place)]
+        references.append(local_models(np.dstack(parts).reshape(1, PATCH**2, -1), order))
+
+    rows, columns = (np.unique([*range(0, n - PATCH, stride), n - PATCH]) for n in size)
+    grids = np.zeros((len(places), len(rows), len(columns), order))
+    for i, row in enumerate(rows):
+        band = centred(row, slice(None))
         windows = np.moveaxis(sliding_window_view(band, PATCH, axis=0), 3, 1)
         moves = sliding_window_view(band.any(axis=(1, 2)), PATCH).any(axis=1)
         moving = np.flatnonzero(moves[columns])
         for first in range(0, len(moving), BATCH):
             batch = moving[first : first + BATCH]
-            patches = windows[columns[batch]].reshape(len(batch), PATCH**2, -1)
-            reference = reference or local_models(np.hstack(list(patches))[None], order)
-            signatures[batch] = cosines(local_models(patches, order), reference)
-    down, across = _interpolation(rows, height), _interpolation(columns, width)
-    return across @ np.tensordot(down, grid, 1)
+            models = local_models(windows[columns[batch]].reshape(len(batch), PATCH**2, -1), order)
+            grids[:, i, batch] = [cosines(models, reference) for reference in references]
+    down, across = _interpolation(rows, size[0]), _interpolation(columns, size[1])
+    return [across @ np.tensordot(down, grid, 1) for grid in grids]
 
 
 def _interpolation(corners: Array, length: int) -> Array:
@@ -95,13 +121,18 @@ def signature_misfits(signatures: Array, regions: Array) -> Array:
 
 
 def signature_regions(
-    signatures: Array, start: Array, n_regions: int, *, smoothness: float, max_iterations: int
+    maps: Sequence[Array], start: Array, n_regions: int, *, smoothness: float, max_iterations: int
 ) -> Regions:
-    """Minimise eq. 21 from the labels ``start``, with λ in units of the signatures' variance."""
-    return evolve(
-        lambda regions: signature_misfits(signatures, regions),
-        start,
-        n_regions,
-        weight=2 * smoothness * (signatures.var(axis=(0, 1)).sum() + 1e-12),
-        max_iterations=max_iterations,
-    )
+    """Minimise eq. 21 from the labels ``start``, on whichever of the ``maps`` it fits best.
+
+    The paper leaves the reference open, and two textures can be equally far from any one. Maps
+    are scaled to a variance of 1, so that their energies can be compared.
+    """
+    results = []
+    for signatures in maps:
+        scale = np.sqrt(signatures.var(axis=(0, 1)).sum() + 1e-12)
+        misfit = partial(signature_misfits, signatures / scale)
+        results.append(
+            evolve(misfit, start, n_regions, weight=2 * smoothness, max_iterations=max_iterations)
+        )
+    return min(results, key=lambda result: result.energy[-1])
