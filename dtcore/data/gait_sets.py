@@ -33,13 +33,17 @@ class GaitSet:
 
 
 def filmed_walkers(
-    n_subjects: int = 10, *, view: float = 40, n_frames: int = 120, seed: int = 0
+    n_subjects: int = 10,
+    *,
+    view: tuple[float, float] = (-40, 40),
+    n_frames: int = 120,
+    seed: int = 0,
 ) -> GaitSet:
     """The paper's protocol, simulated: each subject walks, runs, and goes up or down stairs.
 
     A track is the image position of the right shoulder, elbow, hip and knee, at 30 Hz. Each is
-    filmed from 4 to 7 metres away, and from up to ``view`` degrees off side-on. ``seed`` draws
-    other people.
+    filmed from 4 to 7 metres away, at an angle within ``view`` (degrees from side-on).
+    ``seed`` draws other people.
     """
     rng = np.random.default_rng(seed)
     poses, labels = [], []
@@ -47,7 +51,7 @@ def filmed_walkers(
         for subject in range(as_count(n_subjects, "n_subjects")):
             kind = ("stairs_up", "stairs_down")[subject % 2] if gait == "stairs" else gait
             motion = walker(kind, 1000 * seed + subject, n_frames)
-            camera = view * rng.uniform(-1, 1), rng.uniform(4, 7)
+            camera = rng.uniform(*view), rng.uniform(4, 7)
             pose = project(follow(motion, 30), *camera)
             poses.append(pose + rng.normal(0, TRACKING_ERROR, pose.shape))
             labels.append((gait, f"s{subject + 1}"))

@@ -29,16 +29,32 @@ def _chain_colours(gait: str) -> list[str]:
     return [FAR_SIDE] * 2 + [to_hex(COLOURS[gait])] * 3
 
 
+def _draw_figures(ax: Axes, poses: Array, gait: str) -> None:
+    lines = [pose[chain] for pose in poses for chain in CHAINS]
+    ax.add_collection(LineCollection(lines, colors=_chain_colours(gait), linewidths=1.6))
+    ax.plot(*poses[:, JOINTS.index("head")].T, "o", color=COLOURS[gait], ms=6)
+    ax.plot(*poses[:, TRACKED].reshape(-1, 2).T, "o", color="black", ms=2.2)
+    ax.set_aspect("equal")
+    ax.axis("off")
+
+
 def draw_poses(ax: Axes, poses: Array, gait: str, *, count: int = 8, step: int = 4) -> None:
     """Every ``step``-th of ``(T, joints, 2)`` poses in a row, with the tracked joints dotted."""
     shown = poses[::step][:count]
-    shown = shown + np.arange(len(shown))[:, None, None] * [1.15, 0]
-    lines = [pose[chain] for pose in shown for chain in CHAINS]
-    ax.add_collection(LineCollection(lines, colors=_chain_colours(gait), linewidths=1.6))
-    ax.plot(*shown[:, JOINTS.index("head")].T, "o", color=COLOURS[gait], ms=6)
-    ax.plot(*shown[:, TRACKED].reshape(-1, 2).T, "o", color="black", ms=2.2)
-    ax.set(xlim=(-0.8, 1.15 * count - 0.35), ylim=(-1.35, 1.15), aspect="equal")
-    ax.axis("off")
+    _draw_figures(ax, shown + np.arange(len(shown))[:, None, None] * [1.15, 0], gait)
+    ax.set(xlim=(-0.8, 1.15 * count - 0.35), ylim=(-1.35, 1.15))
+
+
+def draw_passage(ax: Axes, motion: Array, gait: str, length: float = 4.5) -> None:
+    """A simulated walker's first ``length`` metres from the side, above the ground they tread."""
+    poses = motion[..., :2] - motion[0, 0, :2]
+    frames = np.searchsorted(poses[:, 0, 0], np.linspace(0, length, 7))
+    _draw_figures(ax, poses[frames], gait)
+    toes = poses[: frames[-1] + 30, [JOINTS.index("left toe"), JOINTS.index("right toe")]]
+    planted = toes[1:][(toes[1:] == toes[:-1]).all(axis=2)]
+    x, y = np.unique(planted[planted[:, 0] < length + 1], axis=0).T
+    ax.step([-0.7, *(x + 0.04), length + 0.7], [y[0], *y, y[-1]], color="#707070", lw=1)
+    ax.set_xlim(-0.7, length + 0.7)
 
 
 def stick_video(poses: Array, gait: str, size: int = 160) -> Array:

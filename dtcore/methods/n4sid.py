@@ -33,7 +33,7 @@ def n4sid(track: ArrayLike, order: int | None = None, *, horizon: int | None = N
     horizon : int, optional
         How many samples make up the past, and how many the future. Raising it resolves slow
         modes and zeros near the unit circle, and leaves fewer windows to learn from. By
-        default it is twice the order of the best autoregression, as far as ``T`` allows.
+        default it spans the track's memory and half a cycle, as far as ``T`` allows.
 
     Returns
     -------
@@ -51,21 +51,16 @@ def n4sid(track: ArrayLike, order: int | None = None, *, horizon: int | None = N
     p = y.shape[1]
     order = None if order is None else as_count(order, "order")
     longest = _checked_horizon(horizon, order or 1, *y.shape)
-    n_windows = len(y) - 2 * longest + 1
-
-    mean, scale = _mean_and_range(y)
-    covariance = window_covariance(y, 2 * longest, mean, scale)
-    # Unit variance, so that no channel counts for more because of its units.
-    spread = np.sqrt(np.diag(covariance).reshape(-1, p).mean(axis=0).clip(NOISE_FLOOR))
-    spreads = np.tile(spread, 2 * longest)
-    covariance = covariance / np.outer(spreads, spreads) + NOISE_FLOOR * np.eye(len(covariance))
-    scale = scale * spread
+    mean, scale = _mean_and_spread(y)
 
     if horizon is None:
-        # Samples beyond the track's memory would add noise and no information.
-        horizon = min(max(2 * _memory(covariance, p, n_windows), (order or 1) + 1), longest)
-        covariance = covariance[: 2 * horizon * p, : 2 * horizon * p]
-    to_state = _state_map(covariance, order, n_windows)
+        covariance = _covariance(y, longest + 1, mean, scale)
+        # Samples beyond the track's memory add only noise. But in a window much shorter than
+        # half a cycle, a rhythm looks like a drift, and a model of low order would miss it.
+        needed = max(_memory(covariance, p, len(y) - longest), _quarter_cycle(covariance, p))
+        horizon = min(max(2 * needed, (order or 1) + 1), longest)
+    covariance = _covariance(y, 2 * horizon, mean, scale)
+    to_state = _state_map(covariance, order, n_windows=len(y) - 2 * horizon + 1)
     A, C, noise = _regress(covariance, to_state, p, max_radius=1 - 1 / max(len(y), 1000))
     K, R = _kalman_gain(A, C, noise)
     x0 = _first_state(A, K, C, R, (y[: 2 * horizon] - mean) / scale)
@@ -82,7 +77,7 @@ def _checked_horizon(horizon: int | None, order: int, n_samples: int, p: int) ->
             f"it needs {2 * shortest + order + 1}; lower the order"
         )
     if horizon is None:
-        usual = min(round(n_samples**0.5 / 2), max(80 // p, 4), 40)
+        usual = min(n_samples // 8, max(128 // p, 4), 30)
         # Collinear channels may reveal only one state per sample.
         horizon = min(max(usual, min(order + 1, n_samples // 6)), longest, max(400 // p, 1))
         horizon = max(horizon, shortest)
@@ -100,11 +95,21 @@ def _checked_horizon(horizon: int | None, order: int, n_samples: int, p: int) ->
     return horizon
 
 
-def _mean_and_range(y: Array) -> tuple[Array, Array]:
+def _mean_and_spread(y: Array) -> tuple[Array, Array]:
+    """What standardises each channel, so that none counts for more because of its units."""
     low, high = y.min(axis=0).astype(float), y.max(axis=0).astype(float)
+    if (largest := max(-low.min(), high.max())) > 1e45:  # R holds its square
+        raise ValueError(f"the track has values as large as {largest:.1e}; scale it below 1e45")
     # A channel that moves only in its last digits, like a joint minus itself, is constant.
     moves = high - low > 1e-14 * np.maximum(-low, high)
-    return y.mean(axis=0, dtype=float).clip(low, high), np.where(moves, high - low, 1 + abs(high))
+    mean = y.mean(axis=0, dtype=float).clip(low, high)
+    span = np.where(moves, high - low, 1 + abs(high))
+    return mean, span * np.sqrt(np.diag(_covariance(y, 2, mean, span))).reshape(2, -1).max(axis=0)
+
+
+def _covariance(y: Array, length: int, mean: Array, scale: Array) -> Array:
+    covariance = window_covariance(y, length, mean, scale)
+    return covariance + NOISE_FLOOR * np.eye(len(covariance))
 
 
 def _memory(covariance: Array, p: int, n_windows: int) -> int:
@@ -117,25 +122,40 @@ def _memory(covariance: Array, p: int, n_windows: int) -> int:
     return int(np.argmin(log_error + 2 * p * n_weights / spare))
 
 
+def _quarter_cycle(covariance: Array, p: int) -> int:
+    """The first delay at which the track has all but lost its likeness to itself."""
+    likeness = np.einsum("iki->k", covariance[:p].reshape(p, -1, p))
+    return int(np.cumprod(likeness > 0.2 * likeness[0]).sum())
+
+
 def _state_map(covariance: Array, order: int | None, n_windows: int) -> Array:
     """The ``(n, horizon * p)`` matrix that turns the past into a state of unit covariance."""
     half = len(covariance) // 2
     past, future = covariance[:half, :half], covariance[half:, half:]
     # With few windows any past predicts any future, so weak directions are held back.
     ridge = np.eye(half) * half / n_windows
-    from_past, from_future = _whitener(past + 0.01 * ridge), _whitener(future + 3 * ridge)
-    left, values, right = np.linalg.svd(from_future @ covariance[half:, :half] @ from_past.T)
-    from_past, from_future = right @ from_past, left.T @ from_future
+    from_past, from_future = _whitener(past + 0.01 * ridge), _whitener(future + 10 * ridge)
+    weighted = from_future @ covariance[half:, :half] @ from_past.T
+    # Its right singular vectors. LAPACK's SVD can fail to converge on clustered values.
+    directions = np.linalg.eigh(weighted.T @ weighted)[1].T[::-1]
+    states = directions @ from_past
     if order is None:
-        variances = np.sum([from_past @ past * from_past, from_future @ future * from_future], 2)
-        correlations = values / np.sqrt(variances.prod(axis=0))
+        forecasts = directions @ weighted.T @ from_future
+        shared = np.sum(forecasts @ covariance[half:, :half] * states, axis=1)
+        spreads = np.sqrt(_variances(states, past) * _variances(forecasts, future))
+        sizes = np.array([_variances(from_past, past).sum(), _variances(from_future, future).sum()])
         # The largest correlation that two unrelated sets of a and b variables per window
         # would show (Wachter's law), with a margin because windows overlap.
-        a, b = np.minimum((np.sqrt(variances.sum(axis=1)) + 1) ** 2 / n_windows, 0.3)
+        a, b = np.minimum((np.sqrt(sizes) + 1) ** 2 / n_windows, 0.3)
         by_chance = np.sqrt(a * (1 - b)) + np.sqrt(b * (1 - a))
-        order = int(np.clip(np.cumprod(correlations > by_chance).sum(), 1, max(n_windows // 4, 2)))
-    to_state = from_past[:order]
+        significant = np.cumprod(shared > by_chance * spreads).sum()
+        order = int(np.clip(significant, 1, max(n_windows // 4, 2)))
+    to_state = states[:order]
     return _whitener(to_state @ past @ to_state.T) @ to_state
+
+
+def _variances(rows: Array, covariance: Array) -> Array:
+    return np.sum(rows @ covariance * rows, axis=1)
 
 
 def _whitener(covariance: Array) -> Array:
@@ -178,12 +198,19 @@ def _stabilise(A: Array, max_radius: float) -> Array:
 
 def _kalman_gain(A: Array, C: Array, noise: Array) -> tuple[Array, Array]:
     """The steady-state gain and innovation covariance. ``A - K C`` is then stable."""
-    from scipy.linalg import solve_discrete_are
-
     n = len(A)
     noise = noise + np.diag(1e-6 * np.diag(noise) + NOISE_FLOOR)
     Q, S, R = noise[:n, :n], noise[:n, n:], noise[n:, n:]
-    P = solve_discrete_are(A.T, C.T, Q, R, s=S, balanced=False)
+    # Each pass doubles the number of Kalman filter steps that P stands for. SciPy's Riccati
+    # solver fails now and then on noise-free tracks, whose poles repeat near the unit circle.
+    whiten = _whitener(R)
+    output, shared = whiten @ C, S @ whiten.T
+    F, G, P = (A - shared @ output).T, output.T @ output, Q - shared @ shared.T
+    for _ in range(50):
+        damped = np.linalg.solve(np.eye(n) + G @ P, np.hstack([F, G]))
+        F, G, P = F @ damped[:, :n], G + F @ damped[:, n:] @ F.T, P + F.T @ P @ damped[:, :n]
+        if np.abs(F).max() < 1e-12:
+            break
     innovation = C @ P @ C.T + R
     return np.linalg.solve(innovation, (A @ P @ C.T + S).T).T, (innovation + innovation.T) / 2
 
@@ -193,7 +220,8 @@ def _first_state(A: Array, K: Array, C: Array, R: Array, start: Array) -> Array:
     n, whiten = len(A), _whitener(R)
     # The filter's state is state + effect @ x(0), so each innovation is linear in x(0).
     state, effect, inverse = np.zeros(n), np.eye(n), A - K @ C
-    rows, targets = [effect], [state]
+    # A track that starts with a large transient has an equally large first state.
+    rows, targets = [effect / max(np.mean(start[0] ** 2), 1)], [state]
     for y in start:
         rows.append(whiten @ (C @ effect))
         targets.append(whiten @ (y - C @ state))

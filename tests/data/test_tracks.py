@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from dtcore import read_tracks
+from tests.oracles.bvh import forward_kinematics, random_bvh
+
+TRACK = [[1.5, -2], [3.25, 4], [5, 6.5]]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="José's walk.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_tracks(path, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1.5,-2\n3.25,4\n5,6.5",
+        "\ufeffx,y\r\n1.5,-2\r\n3.25,4\r\n5,6.5\r\n",
+        "x\ty\r1.5\t-2\r3.25\t4\r5\t6.5\r",
+        "  1.5   -2\n 3.25    4\n5e0  6.5\n",
+        "1,5;-2\n3,25;4\n5;6,5\n",
+        "sep=;\nZeit (s);Höhe;y\n0;1,5;-2\n0,04;3,25;4\n0,08;5;6,5\n".encode("cp1252"),
+        '"x","y"\n"1,5","−2"\n"3,25","4"\n"5","6,5"\n',
+        "Walk of 3 May,,\n\nframe,x,y\n1,1.5,-2\n,,\n\n2,3.25,4\n3,5,6.5\n,,\n",
+        "# x y\n1.5 -2\n3.25 4\n# paused\n5 6.5\n",
+        ",0,1\n0,1.5,-2\n1,3.25,4\n2,5,6.5\n",
+        "0,1\n1.5,-2\n3.25,4\n5,6.5\n",
+        '"x" "y"\n"1" 1.5 -2\n"2" 3.25 4\n"3" 5 6.5\n',
+        "x,y,\n1.5,-2,\n3.25,4,\n5,6.5,\n",
+        "time,x,y\ns,mm,mm\n0,1.5,-2\n1,3.25,4\n2,5,6.5\n",
+        "time,x,y\n-,-,-\n0,1.5,-2\n1,3.25,4\n2,5,6.5\n",
+        "timestamp,x,y,gait\n10:00:01,1.5,-2,walk\n10:00:02,3.25,4,walk\n10:00:03,5,6.5,walk\n",
+        "scorer,net,net,net\nbodyparts,knee,knee,knee\ncoords,x,y,likelihood\n"
+        "0,1.5,-2,0.9\n1,3.25,4,0.8\n2,5,6.5,0.9\n",
+    ],
+)
+def test_one_track_however_it_was_saved(read, content):
+    assert_array_equal(read(content), TRACK)
+
+
+def test_columns_and_joints_come_in_the_order_asked(read):
+    content = "t,hip_x,hip_y,knee_x,knee_y\n0,1,2,3,4\n1,5,6,7,8\n"
+    assert_array_equal(read(content, columns=["knee_y", 0]), [[4, 0], [8, 1]])
+    assert_array_equal(read(content, joints=["knee", "hip"]), [[3, 4, 1, 2], [7, 8, 5, 6]])
+    with pytest.raises(ValueError, match="no joint 'toe'.*hip, knee"):
+        read(content, joints=["toe"])
+    with pytest.raises(ValueError, match="5 does not pick one column"):
+        read(content, columns=[5])
+
+
+def test_a_clock_without_a_heading_is_left_out_with_a_warning(read):
+    content = "".join(f"{t / 30:.3f},{t % 3}\n" for t in range(12))
+    with pytest.warns(UserWarning, match="first column"):
+        assert_array_equal(read(content)[:, 0], np.arange(12) % 3)
+    assert read(content, columns=[0, 1]).shape == (12, 2)
+
+
+@pytest.mark.parametrize("gap", ["", "NaN", "#N/A", "inf"])
+def test_a_gap_is_located_or_filled(read, gap):
+    content = f"x,y\n\n1,10\n2,{gap}\n3,30\n"
+    with pytest.raises(ValueError, match=r"gap at row 4, column 2 \('y'\)"):
+        read(content)
+    assert_array_equal(read(content, interpolate=True), [[1, 10], [2, 20], [3, 30]])
+
+
+def test_a_skipped_frame_is_a_gap(read):
+    content = "frame,x\n1,1\n2,2\n3,3\n6,9\n"
+    with pytest.raises(ValueError, match="gap before row 5"):
+        read(content)
+    assert_array_equal(read(content, interpolate=True)[:, 0], [1, 2, 3, 5, 7, 9])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no numbers"),
+        ("x,y\n", "no numbers"),
+        ("x,y\n1,2\n".encode("utf-16"), "UTF-8"),
+        ("1,oops\n3,4\n5,6\n", "row 1, column 2 holds 'oops'"),
+        ("x,y\n1,2\n3,4,9\n5,6\n7,8\n", "row 3 has 3 cells"),
+        ("1,,2\n3,,4\n", "gap at row 1, column 2"),
+        ("frame,x\n1,2\n2,4\nTotal,6\n", "'Total'"),
+        ("frame,x\n1,2\n1,4\n2,6\n2,8\n", "does not advance at row 3"),
+        ("x\ty\n1,234\t5\n987\t6\n", "thousands"),
+        ("x\n1,5\n2,25\n", "delimiter="),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_the_cause(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_npy_is_flattened_and_never_unpickled(tmp_path):
+    path = tmp_path / "track.npy"
+    np.save(path, np.arange(12).reshape(2, 2, 3))
+    assert_array_equal(read_tracks(path), np.arange(12).reshape(2, 6))
+    np.save(path, np.array([{}]))
+    with pytest.raises(ValueError, match="track.npy"):
+        read_tracks(path)
+
+
+@pytest.mark.parametrize("name", ["a.bvh", "A.BVH"])
+def test_bvh_agrees_with_forward_kinematics(read, name):
+    text = random_bvh(5, n_joints=6)
+    expected = forward_kinematics(text)
+    assert_allclose(read(text, name), np.hstack(list(expected.values())), atol=1e-9)
+    assert_allclose(read(text, name, joints=["j4"]), expected["j4"], atol=1e-9)
+
+
+@pytest.mark.parametrize("kept", [0, 14, 100, -40])
+def test_a_truncated_bvh_is_refused(read, kept):
+    with pytest.raises(ValueError, match="a.bvh"):
+        read(random_bvh(5)[:kept], "a.bvh")
+
+
+def test_real_motion_capture_agrees_with_forward_kinematics(real_file):
+    path = real_file("mocap/35_17.bvh")
+    expected = np.hstack(list(forward_kinematics(path.read_text()).values()))
+    assert_allclose(read_tracks(path), expected, atol=1e-9)
