@@ -11,6 +11,8 @@ TAILS = 8.0
 RIDGE = 0.003
 # More cells than this do not improve a fit.
 MAX_SAMPLES = 4000
+# Cells whitened at a time, so that they stay in the cache.
+BLOCK = 4096
 
 
 def region_likelihood(features: Array, region: Array, n_parts: int = 1) -> Array:
@@ -26,13 +28,17 @@ def region_likelihood(features: Array, region: Array, n_parts: int = 1) -> Array
         parts += [part for part in (widest[side], widest[~side]) if len(part)]
         if side.all() or not side.any():
             break
-    best = np.full(len(flat), -np.inf, np.float32)
-    for part in parts:
-        mean = part.mean(0)
-        # A few imaginary samples keep the model of a small seed wide enough to grow.
-        covariance = ((part - mean).T @ (part - mean) + 3 * np.eye(len(mean))) / (len(part) + 3)
-        weight = np.log(len(part) / len(samples))
-        np.maximum(best, _log_density(flat - mean, covariance) + np.float32(weight), out=best)
+    means = np.array([part.mean(0) for part in parts])
+    # A few imaginary samples keep the model of a small seed wide enough to grow.
+    scatter = [(p - mean).T @ (p - mean) for p, mean in zip(parts, means, strict=True)]
+    counts = np.array([[len(part)] for part in parts], np.float32)
+    whiten, volume = _whitening((scatter + 3 * np.eye(flat.shape[1])) / (counts[..., None] + 3))
+    centres, weights = whiten @ means[..., None], np.log(counts / len(samples)) - volume
+    best = np.empty(len(flat), np.float32)
+    for start in range(0, len(flat), BLOCK):
+        white = whiten @ flat[start : start + BLOCK].T
+        white -= centres
+        best[start : start + BLOCK] = (_log_student(white) + weights).max(0)
     return best.reshape(features.shape[:-1])
 
 
@@ -49,14 +55,18 @@ def place_likelihood(features: Array, free: Array) -> Array:
     scatter = (history.swapaxes(2, 3) * weights) @ history
     near = (3, 3, 1, 1)
     covariance = uniform_filter(scatter, near) / uniform_filter(counts, near)
-    return np.moveaxis(_log_density(history, covariance), 2, 0)
+    whiten, volume = _whitening(covariance)
+    return np.moveaxis(_log_student(whiten @ history.swapaxes(2, 3)) - volume, 2, 0).copy()
 
 
-def _log_density(deviations: Array, covariance: Array) -> Array:
-    """Student's log-density, less a constant, of ``(..., n, d)`` under ``(..., d, d)``."""
-    d = deviations.shape[-1]
-    root = np.linalg.cholesky(covariance + RIDGE * np.eye(d))
-    white = deviations @ np.linalg.inv(root).swapaxes(-1, -2).astype(np.float32)
+def _whitening(covariance: Array) -> tuple[Array, Array]:
+    """The matrices that turn ``(..., d, d)`` covariances to the identity, and their log-volumes."""
+    root = np.linalg.cholesky(covariance + RIDGE * np.eye(covariance.shape[-1]))
     volume = np.log(np.diagonal(root, axis1=-2, axis2=-1)).sum(-1, keepdims=True)
-    distance = np.einsum("...i,...i->...", white, white)
-    return -(TAILS + d) / 2 * np.log1p(distance / TAILS) - volume.astype(np.float32)
+    return np.linalg.inv(root).astype(np.float32), volume.astype(np.float32)
+
+
+def _log_student(white: Array) -> Array:
+    """Student's log-density, less a constant, of whitened ``(..., d, n)`` columns."""
+    distance = np.einsum("...in,...in->...n", white, white)
+    return -(TAILS + white.shape[-2]) / 2 * np.log(1 + distance / TAILS)

@@ -24,6 +24,8 @@ def cell_features(video: Array) -> Array:
     video = (video - video.dtype.type(video.mean(dtype=float))).astype(np.float32, copy=False)
     video /= np.float32(np.sqrt(np.square(video).mean(dtype=float)))
     gray = np.pad(to_gray(video), 2, mode="reflect")
+    # A fixed, faint grain: without one, the models of a drawn or saturated area are too sharp.
+    gray += 2 * FLOOR * np.random.default_rng(0).random(gray.shape, np.float32)
     centre = _neighbour(gray, (0, 0, 0))
     slopes, maps = [], []
     for index, step in enumerate(STEPS):

@@ -1,5 +1,8 @@
 """The default of ``segment_moving``: regions that look unlike their surroundings, and travel."""
 
+from dataclasses import dataclass
+from itertools import combinations
+
 import numpy as np
 from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
@@ -12,40 +15,50 @@ from dtcore.methods.moving_search import travellers
 # Larger frames are reduced to this many pixels, but to no side under MIN_SIDE.
 MAX_PIXELS, MIN_SIDE = 26_000, 16
 # A long video is taken in pieces, each seen with some context, so memory does not grow with it.
-PIECE, CONTEXT = 200, 20
+PIECE, CONTEXT = 260, 20
 # The search looks at no more frames of a piece than this.
-SEARCH_FRAMES = 80
+SEARCH_FRAMES = 100
 MIN_FRAMES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """An object in one piece: its frames, its evidence in each, and its features' statistics."""
+
+    frames: Array
+    evidence: Array
+    look: Array
+    variance: Array
 
 
 def object_labels(video: Array, n_regions: int) -> Array:
     """``(T, H, W)`` labels: 0 for the background, and up to ``n_regions - 1`` kinds of object."""
     n_frames, height, width = video.shape[:3]
     factor = min(int(np.ceil(np.sqrt(height * width / MAX_PIXELS))), min(height, width) // MIN_SIDE)
-    times, evidences, looks = [], [], []
+    sightings = []
     for piece in np.array_split(np.arange(n_frames), -(-n_frames // PIECE)):
         first = max(piece[0] - CONTEXT, 0)
         frames = shrink(video[first : piece[-1] + 1 + CONTEXT], factor)
-        for evidence, look in _objects(frames, n_regions - 1):
-            times.append(piece)
-            evidences.append(evidence[piece - first].astype(np.float16))
-            looks.append(look)
+        for evidence, cells in _objects(frames, n_regions - 1):
+            seen = piece[(evidence[piece - first] > 0).any(axis=(1, 2))]
+            if len(seen):
+                kept = evidence[seen - first].astype(np.float16)
+                sightings.append(Sighting(seen, kept, cells.mean(0), cells.var(0)))
 
     labels = np.zeros(video.shape[:3], np.uint8)
-    if not looks:
+    if not sightings:
         return labels
-    kinds = _kinds(np.array(looks), [np.sum(each > 0) for each in evidences], n_regions - 1)
-    down = _interpolation(height, evidences[0].shape[1], factor * CELL)
-    across = _interpolation(width, evidences[0].shape[2], factor * CELL)
+    down = _interpolation(height, sightings[0].evidence.shape[1], factor * CELL)
+    across = _interpolation(width, sightings[0].evidence.shape[2], factor * CELL)
     # The most prominent object is drawn last, on top.
-    for piece, evidence, kind in reversed(list(zip(times, evidences, kinds, strict=True))):
-        for time, cells in zip(piece, evidence, strict=True):
-            labels[time][down @ cells @ across.T > 0] = kind
+    for each, kind in zip(sightings[::-1], _kinds(sightings, n_regions - 1)[::-1], strict=True):
+        for time, evidence in zip(each.frames, each.evidence, strict=True):
+            labels[time][down @ evidence @ across.T > 0] = kind
     return labels
 
 
 def _objects(video: Array, n_wanted: int) -> list[tuple[Array, Array]]:
-    """For each object, its evidence at every cell and its mean features."""
+    """For each object, its evidence at every cell and the features of its own cells."""
     if video.min() == video.max():
         return []
     features = cell_features(video)
@@ -59,33 +72,48 @@ def _objects(video: Array, n_wanted: int) -> list[tuple[Array, Array]]:
     # Colour is measured well in one cell; roughness and direction are noisy.
     noisy = coarse[..., 1 if video.ndim == 3 else 3 :]
     noisy[:] = gaussian_filter(noisy, 0.7, axes=(1, 2), radius=1)
-    found = travellers(shrink(coarse, 2), n_wanted)
+    coarse = shrink(coarse, 2)
+    # Only the strength of the motion is kept, or the search would lose an object that turns back.
+    coarse[..., -2:] = np.abs(coarse[..., -2:])
+    found = travellers(coarse, n_wanted)
 
     frames = np.arange(len(video))
     nearest = np.minimum((frames + stride // 2) // stride, len(coarse) - 1)
     rows, columns = (np.minimum(np.arange(n) // 2, n // 2 - 1) for n in features.shape[1:3])
     masks = [each.mask[np.ix_(nearest, rows, columns)] for each in found]
-    objects, taken = [], np.zeros(features.shape[:3], bool)
+    objects, areas, taken = [], [], np.zeros(features.shape[:3], bool)
     for each, mask in zip(found, masks, strict=True):
         if taken[mask].mean() > 0.5:
             continue
         path = np.stack([np.interp(frames, frames[::stride], 2 * x) for x in each.path.T], axis=1)
         path = gaussian_filter1d(path, 1.5 * stride, axis=0, mode="nearest")
         evidence = outline(features, mask, path, np.any(masks, axis=0) & ~mask)
-        if (inside := evidence > 0).any():
+        inside = evidence > 0
+        area = inside.sum() / max(inside.any(axis=(1, 2)).sum(), 1)
+        # Beyond the number asked for, something much smaller than the rest is background.
+        if area > (0.4 * max(areas) if len(areas) >= n_wanted else 0):
             taken |= inside
-            objects.append((evidence, features[inside].mean(0) * spread + level))
+            areas.append(area)
+            objects.append((evidence, features[inside] * spread + level))
     return objects
 
 
-def _kinds(looks: Array, sizes: list[int], n_kinds: int) -> Array:
-    """A label from 1 for each object. Those that look alike share one; the largest kind is 1."""
-    if len(looks) == 1 or n_kinds == 1:
-        return np.ones(len(looks), int)
+def _kinds(sightings: list[Sighting], n_kinds: int) -> Array:
+    """A label from 1 for each sighting. Those that look alike share one; the largest kind is 1."""
+    if len(sightings) == 1 or n_kinds == 1:
+        return np.ones(len(sightings), int)
     from scipy.cluster.hierarchy import cut_tree, linkage
 
-    groups = cut_tree(linkage(looks, "average"), [min(n_kinds, len(looks))])[:, 0]
-    return np.argsort(np.argsort(-np.bincount(groups, sizes)))[groups] + 1
+    tree = linkage([_difference(a, b) for a, b in combinations(sightings, 2)], "complete")
+    groups = cut_tree(tree, [min(n_kinds, 1 + np.sum(tree[:, 2] >= 1))])[:, 0]
+    sizes = np.bincount(groups, [np.sum(each.evidence > 0) for each in sightings])
+    return np.argsort(np.argsort(-sizes))[groups] + 1
+
+
+def _difference(a: Sighting, b: Sighting) -> float:
+    """Under 1 if these could be one object: they look alike, and are never seen together."""
+    together = np.intersect1d(a.frames, b.frames).size > 0
+    return together + np.sqrt(np.mean((a.look - b.look) ** 2 / (a.variance + b.variance + 0.01)))
 
 
 def _interpolation(n_pixels: int, n_cells: int, side: int) -> Array:

@@ -14,6 +14,7 @@ N_PARTS = 4
 SPAN = 4
 # Cells looked at around the ground that the shape covers.
 MARGIN = 8
+WITHIN_FRAME = np.pad(ndimage.generate_binary_structure(2, 1)[None], [(1, 1), (0, 0), (0, 0)])
 
 
 def outline(features: Array, core: Array, path: Array, others: Array) -> Array:
@@ -38,9 +39,14 @@ def outline(features: Array, core: Array, path: Array, others: Array) -> Array:
         # not leak; where it is very unlike, a faint limb or trail can safely be taken in.
         bias = np.float32(np.clip(-1 - np.quantile(ratio[ring], 0.9), -0.7, 3))
         ratio += np.where(near, min(bias, np.float32(0)), bias)
-        evidence = _along_path(ratio.clip(-LIMIT, LIMIT), path)
+        ratio = ratio.clip(-LIMIT, LIMIT)
+        evidence = _along_path(ratio, path)
         evidence = ndimage.gaussian_filter(evidence, (0, 0.5, 0.5), truncate=2)
-        mask = _attached(evidence > 0, anchor)
+        # Strong evidence may carry the object on into frames where the rigid shape lost it.
+        strong = _joined(evidence > 0.8 * LIMIT, anchor, ndimage.generate_binary_structure(3, 1))
+        mask = _filled(_joined(evidence > 0, anchor | strong, WITHIN_FRAME))
+    # Neighbouring frames may shape an outline, but not put one where the frame itself shows none.
+    mask[(ratio * mask).sum(axis=(1, 2)) <= 0] = False
     result[box] = np.where(mask, np.abs(evidence), -np.abs(evidence))
     return result
 
@@ -64,17 +70,17 @@ def _along_path(evidence: Array, path: Array) -> Array:
     return total / (SPAN + 1)
 
 
-def _attached(mask: Array, core: Array) -> Array:
-    """The parts of ``mask`` that touch ``core`` in their own frame, with their holes filled."""
-    within_frame = np.zeros((3, 3, 3), bool)
-    within_frame[1] = ndimage.generate_binary_structure(2, 1)
-    parts, count = ndimage.label(mask, within_frame)
-    joined = np.bincount(parts[core & mask], minlength=count + 1) > 0
-    gaps, count = ndimage.label(~joined[parts], within_frame)
-    outside = np.zeros(count + 1, bool)
-    outside[gaps[:, [0, -1]]] = outside[gaps[:, :, [0, -1]]] = True
-    outside[0] = False
-    return ~outside[gaps]
+def _joined(mask: Array, anchor: Array, neighbours: Array) -> Array:
+    """The connected parts of ``mask`` that touch ``anchor``."""
+    parts, count = ndimage.label(mask, neighbours)
+    return (np.bincount(parts[anchor & mask], minlength=count + 1) > 0)[parts]
+
+
+def _filled(mask: Array) -> Array:
+    """``mask`` without holes: ``binary_fill_holes`` on each frame, in one pass."""
+    border = np.ones_like(mask)
+    border[:, 1:-1, 1:-1] = False
+    return ~_joined(~mask, border, WITHIN_FRAME)
 
 
 def _dilated(mask: Array, cells: int) -> Array:

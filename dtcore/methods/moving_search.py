@@ -36,7 +36,7 @@ class Candidate:
 def travellers(features: Array, n_wanted: int) -> list[Candidate]:
     """The objects in ``(T, h, w, d)`` features, the most prominent first.
 
-    After ``n_wanted`` of them, only those about as large and as clear as the first are added.
+    After ``n_wanted`` of them, only those about as clear as the first are added.
     """
     pool = [each for each in candidates(features, n_wanted - 1) if each.score > THRESHOLD]
     chosen: list[Candidate] = []
@@ -47,8 +47,7 @@ def travellers(features: Array, n_wanted: int) -> list[Candidate]:
         chosen.append(best)
         pool = [each for each in pool if best.mask[each.mask].mean() < 0.4]
         if len(chosen) >= n_wanted:
-            score, size = 0.75 * chosen[0].score, 0.3 * chosen[0].shape.sum()
-            pool = [each for each in pool if each.score > score and each.shape.sum() > size]
+            pool = [each for each in pool if each.score > 0.75 * chosen[0].score]
     return chosen
 
 
@@ -82,7 +81,7 @@ def _grown(guess: Candidate, features: Array, by_place: Array) -> Candidate | No
     background = np.maximum(rest, by_place - SLOW_LENIENCY * guess.slow)
     evidence = np.clip(own - background, -LIMIT, LIMIT)
 
-    path, covered = best_path(evidence, guess.shape)
+    path, covered = best_path(evidence, guess.shape, stiffness=0.6 if guess.slow else 0.15)
     # The object is there while it matches at least a third as well as it does at its best.
     visible = paste(np.tile(guess.shape, (len(path), 1, 1)), path, size).sum(axis=(1, 2))
     needed = 0.5 + 0.35 * np.quantile(covered / (visible + 1), 0.9) * visible
@@ -113,9 +112,11 @@ def _score(mask: Array, path: Array, evidence: Array) -> float:
         change[visit] = mask[visit] - mask[visit].mean(0, dtype=np.float32)
         travel += np.hypot(*np.ptp(path[visit], axis=0))
         walked += np.hypot(*np.diff(path[visit], axis=0).T).sum()
-    inner, ring = _ring(~mask), _ring(mask)
+    in_view, ring = _ring(~mask).sum(axis=(1, 2)), _ring(mask)
     ring |= _ring(mask | ring)
-    on_border = mask[:, [0, -1]].sum() + mask[:, :, [0, -1]].sum()
+    sides = np.array([[mask[:, end].sum(1), mask[:, :, end].sum(1)] for end in (0, -1)])
+    # Touching one side of the frame is common; touching two opposite sides is not.
+    on_border = (sides.sum(0) + 6 * sides.min(0)).sum(0)
 
     # Places gain the look when the shape arrives, and lose it when it leaves.
     follows = np.vdot(change, evidence) / (np.vdot(change, change) + 60)
@@ -123,7 +124,7 @@ def _score(mask: Array, path: Array, evidence: Array) -> float:
     # Specks, shapes that wander on the spot, and bands across the frame are mostly background.
     solid = mask.sum() / (mask.sum() + 2 * present.sum())
     purposeful = (travel / walked) ** 0.25
-    enclosed = inner.sum() / (inner.sum() + on_border + 1e-9)
+    enclosed = np.quantile((in_view / (in_view + on_border + 1e-9))[present], 0.75)
     return float(max(follows, 0) * stands_out * solid * purposeful * enclosed)
 
 

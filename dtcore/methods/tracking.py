@@ -14,17 +14,18 @@ REACH = 5
 LIMIT = 3.0
 
 
-def best_path(evidence: Array, shape: Array) -> tuple[Array, Array]:
+def best_path(evidence: Array, shape: Array, stiffness: float) -> tuple[Array, Array]:
     """The smooth path on which ``shape`` covers most evidence, and what it covers at each time.
 
     This is Viterbi's algorithm. Covering negative evidence costs nothing: the object is absent.
+    A step costs its squared length, times ``stiffness`` and the shape's width.
     """
     size = np.add(evidence.shape[1:], shape.shape) - 1
     fast = [fft.next_fast_len(int(n), real=True) for n in size]
     spectrum = fft.rfft2(evidence, fast) * fft.rfft2(shape[::-1, ::-1].astype(np.float32), fast)
     covered = fft.irfft2(spectrum, fast)[:, : size[0], : size[1]]
     steps = np.arange(-REACH, REACH + 1)
-    cost = (0.15 * np.sqrt(shape.sum()) * steps**2).astype(np.float32)
+    cost = (stiffness * np.sqrt(shape.sum()) * steps**2).astype(np.float32)
 
     margin = [(0, 0), (REACH, REACH), (REACH, REACH)]
     totals = np.pad(np.maximum(covered, 0), margin, constant_values=-np.inf)

@@ -1,0 +1,29 @@
+"""Scenes with known moving regions, and the peers of `segment_moving`."""
+
+import numpy as np
+from scipy.signal import lfilter
+
+
+def ar_texture(coefficients, shape, seed):
+    """Independent pixels of unit variance that follow one AR model."""
+    noise = np.random.default_rng(seed).standard_normal((shape[0] + 100, *shape[1:]))
+    video = lfilter([1], np.r_[1, -np.array(coefficients)], noise, axis=0)[100:]
+    return video / video.std()
+
+
+def disc(shape, start, end, radius):
+    """Masks of a disc whose centre goes straight from one (row, column) to another."""
+    rows, columns = np.indices(shape[1:])
+    centres = np.linspace(start, end, shape[0])
+    return np.array([np.hypot(rows - y, columns - x) < radius for y, x in centres])
+
+
+def chan_vese_labels(video):
+    """scikit-image's Chan-Vese on each frame's distance from the median frame."""
+    from skimage.segmentation import chan_vese
+
+    labels = []
+    for change in np.abs(video - np.median(video, axis=0)).astype(np.float32):
+        inside = chan_vese(change, mu=0.1, init_level_set=change - change.max() / 2)
+        labels.append(inside if inside.mean() < 0.5 else ~inside)
+    return np.array(labels)
