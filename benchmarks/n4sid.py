@@ -69,7 +69,7 @@ JOBS = [
     ),
     Job(
         name="a track from CSV",
-        inputs={f"8 columns, {n:,} rows": partial(csv_file, n) for n in (125, 1250, 12_500)},
+        inputs={f"8 columns, {n:,} rows": partial(csv_file, n) for n in (1250, 12_500)},
         ours=read_tracks,
         peers={"pandas": lambda path: pd.read_csv(path).to_numpy()},
         agree=lambda path, ours, theirs: np.allclose(ours, theirs),

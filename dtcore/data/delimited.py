@@ -3,8 +3,10 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,7 @@ from dtcore.methods.checks import Array
 MISSING = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ \xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 # The layout is worked out from this many lines.
-SAMPLE = 200
+SAMPLE = 100
 
 
 @dataclass(frozen=True)
@@ -34,32 +36,33 @@ def read_delimited(path: Path, delimiter: str | None) -> Table:
     content = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in content:
         raise ValueError("it is not UTF-8 text; save it as CSV (UTF-8), .npy or .bvh")
-    lines = content.split("\n")
-    rows = [row for row, line in enumerate(lines, 1) if line.strip(' \t,;|"\xa0')]
-    lines = [lines[row - 1] for row in rows]
+    lines = content.rstrip("\n").split("\n")
+    top = dict(islice(_filled(lines), SAMPLE))
+    comments = [_comment(line) for line in top.values()]
     guessed = delimiter is None
-    delimiter = delimiter or _delimiter([line for line in lines[:SAMPLE] if not _comment(line)])
+    delimiter = delimiter or _delimiter([line for line in top.values() if not _comment(line)])
     if len(delimiter) != 1:
         raise ValueError(f"delimiter must be one character, got {delimiter!r}")
 
-    sample = [_split(line.removeprefix("#").strip(" "), delimiter) for line in lines[:SAMPLE]]
-    start, width = _first_data_row(sample, [_comment(line) for line in lines[:SAMPLE]])
-    names = _names(sample[:start], width)
+    sample = [_split(line.removeprefix("#").strip(" "), delimiter) for line in top.values()]
+    start, width = _first_data_row(sample, comments)
+    names, first = _names(sample[:start], width), list(top)[start]
     if guessed and delimiter == "," and width == 2:
         _refuse_split_decimals(sample[:start], sample[start:])
-    body = [index for index in range(start, len(lines)) if not _comment(lines[index])]
-    lines, rows = [lines[index] for index in body], [rows[index] for index in body]
 
-    decimal_comma = _has_decimal_commas(sample[start:], delimiter)
-    if not decimal_comma:
-        try:
-            separator = None if delimiter == " " else delimiter
-            return Table(
-                np.loadtxt(lines, delimiter=separator, comments=None, ndmin=2), names, rows, {}
-            )
-        except ValueError:
-            pass  # A gap, a quote or a label: go cell by cell.
-    return _parse_cells([_split(line, delimiter) for line in lines], names, rows, decimal_comma)
+    # A gap, an empty row, a quote or a label sends us on to go cell by cell.
+    with suppress(ValueError):
+        separator = None if delimiter == " " else delimiter
+        values = np.loadtxt(lines[first - 1 :], delimiter=separator, comments=None, ndmin=2)
+        if values.shape == (len(lines) - first + 1, width):
+            return Table(values, names, range(first, len(lines) + 1), {})
+    body = {row: line for row, line in _filled(lines) if row >= first and not _comment(line)}
+    cells = [_split(line, delimiter) for line in body.values()]
+    return _parse_cells(cells, names, list(body), _has_decimal_commas(cells, delimiter))
+
+
+def _filled(lines: list[str]) -> Iterator[tuple[int, str]]:
+    return ((row, line) for row, line in enumerate(lines, 1) if line.strip(' \t,;|"\xa0'))
 
 
 def _comment(line: str) -> bool:
@@ -79,14 +82,15 @@ def _delimiter(lines: list[str]) -> str:
 def _split(line: str, delimiter: str) -> list[str]:
     line = line.replace("\t", " ").strip() if delimiter == " " else line
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
+    return list(map(str.strip, cells))
 
 
 def _first_data_row(sample: list[list[str]], comments: list[bool]) -> tuple[int, int]:
     """Where the numbers begin, below any title and header, and how many columns they have."""
     data = [cells for cells, comment in zip(sample, comments, strict=True) if not comment]
     data = data[len(data) // 2 :]
-    numeric = {i for cells in data for i, cell in enumerate(cells) if NUMBER.fullmatch(cell)}
+    columns = zip_longest(*data, fillvalue="")
+    numeric = {i for i, column in enumerate(columns) if any(map(NUMBER.fullmatch, column))}
     if not numeric:
         raise ValueError("it holds no numbers; a track has one row of numbers per sample")
     width = Counter(map(len, data)).most_common(1)[0][0]

@@ -69,7 +69,8 @@ def captured_gaits(source: str = "auto", *, seed: int = 0) -> GaitSet:
     for take, entry in enumerate(entries("mocap")):
         gait, subject = entry.labels["gait"], entry.labels["subject"]
         # This leaves out the T-pose that opens each file, and any standing still.
-        frames = range(*entry.labels["frames_moving"], 4)
+        start, stop = entry.labels["frames_moving"]
+        frames = range(start, stop, 4)
         if real:
             track = read_tracks(fetch(entry.file), joints=CMU_JOINTS)
             motion = CMU_UNIT * track[frames].reshape(len(frames), -1, 3)

@@ -60,7 +60,12 @@ def n4sid(track: ArrayLike, order: int | None = None, *, horizon: int | None = N
         needed = max(_memory(covariance, p, len(y) - longest), _quarter_cycle(covariance, p))
         horizon = min(max(2 * needed, (order or 1) + 1), longest)
     covariance = _covariance(y, 2 * horizon, mean, scale)
-    to_state = _state_map(covariance, order, n_windows=len(y) - 2 * horizon + 1)
+    n_windows = len(y) - 2 * horizon + 1
+    if order is None:
+        # Chance correlations can be told from real ones only with several windows per variable.
+        short = 2 * p * min(horizon, max(n_windows // (4 * p), 2))
+        order = len(_state_map(covariance[:short, :short], None, n_windows))
+    to_state = _state_map(covariance, order, n_windows)
     A, C, noise = _regress(covariance, to_state, p, max_radius=1 - 1 / max(len(y), 1000))
     K, R = _kalman_gain(A, C, noise)
     x0 = _first_state(A, K, C, R, (y[: 2 * horizon] - mean) / scale)
@@ -143,11 +148,11 @@ def _state_map(covariance: Array, order: int | None, n_windows: int) -> Array:
         forecasts = directions @ weighted.T @ from_future
         shared = np.sum(forecasts @ covariance[half:, :half] * states, axis=1)
         spreads = np.sqrt(_variances(states, past) * _variances(forecasts, future))
-        sizes = np.array([_variances(from_past, past).sum(), _variances(from_future, future).sum()])
-        # The largest correlation that two unrelated sets of a and b variables per window
-        # would show (Wachter's law), with a margin because windows overlap.
-        a, b = np.minimum((np.sqrt(sizes) + 1) ** 2 / n_windows, 0.3)
-        by_chance = np.sqrt(a * (1 - b)) + np.sqrt(b * (1 - a))
+        # The largest correlation that two unrelated sets of this many variables would show
+        # (Wachter's law), with a margin because windows overlap.
+        n_variables = _variances(from_past, past).sum()
+        share = min((np.sqrt(n_variables) + 1) ** 2 / n_windows, 0.3)
+        by_chance = 2 * np.sqrt(share * (1 - share))
         significant = np.cumprod(shared > by_chance * spreads).sum()
         order = int(np.clip(significant, 1, max(n_windows // 4, 2)))
     to_state = states[:order]

@@ -116,3 +116,11 @@ def test_a_model_of_low_order_finds_the_stride_of_a_gait():
     walks = filmed_walkers().tracks[:10]
     turns = [np.angle(n4sid(track, 2).poles).max() / (2 * np.pi) for track in walks]
     assert 30 * np.median(turns) == pytest.approx(GAITS["walk"].cadence, rel=0.15)
+
+
+@pytest.mark.parametrize("shape", [(120, 8), (400, 3), (2000, 1)])
+def test_noise_on_two_tones_is_not_taken_for_states(shape):
+    rng = np.random.default_rng(0)
+    t = np.arange(shape[0])[:, None]
+    tones = sum(np.sin(rate * t + rng.uniform(0, 6, shape[1])) for rate in (0.15, 0.5))
+    assert n4sid(tones + rng.normal(0, 0.1, shape)).order == 4
