@@ -32,10 +32,10 @@ def draw_regions(
     truth: Array | None = None,
     title: str = "",
 ) -> None:
-    """One frame (0-255), the boundaries of ``labels`` in colour and those of ``truth`` dashed."""
+    """One frame (0-255), the boundaries of ``labels`` in colour and those of ``truth`` in white."""
     ax.imshow(_as_rgb(frame[None])[0])
     if truth is not None:
-        draw_contours(ax, truth, color="white", linewidths=0.8, linestyles="dashed")
+        draw_contours(ax, truth, color="white", linewidths=0.8)
     if labels is not None:
         draw_contours(ax, labels)
     ax.set(xticks=[], yticks=[])

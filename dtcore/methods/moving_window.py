@@ -9,7 +9,7 @@ from dtcore.methods.level_sets import starting_circles
 from dtcore.methods.regions import MAX_ITERATIONS, check_region_count, check_smoothness
 
 # The previous contour is nearly right, and the next frame carries on from where this one stops.
-ITERATIONS_PER_FRAME = 5
+ITERATIONS_PER_FRAME = 7
 
 
 def window_labels(
@@ -18,7 +18,7 @@ def window_labels(
     *,
     window: int = 9,
     order: int = 2,
-    smoothness: float = 3.0,
+    smoothness: float = 2.0,
 ) -> Array:
     """``(T, H, W)`` uint8 labels: one AR segmentation per frame, each begun from the one before.
 

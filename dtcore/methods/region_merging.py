@@ -139,8 +139,9 @@ class Search:
         inside = inside.reshape(len(inside), -1)
         length, strength, gaps = graph.borders @ (inside[graph.first] != inside[graph.second])
         # An outline could dodge a faint stretch of seam by running to the frame's edge for free.
+        # So that costs a toll, though never more than its gaps: an unbroken outline dodged nothing.
         rim, perimeter = self.rims @ inside, self.rims.sum()
-        toll = 0.2 * np.minimum(rim, perimeter - rim) + 1e-9
+        toll = np.minimum(0.2 * np.minimum(rim, perimeter - rim), gaps) + 1e-9
         length, gaps = length + toll, gaps + toll
         area = graph.areas @ inside
         balance = area * (1 - area) + 1e-9
@@ -148,7 +149,7 @@ class Search:
         # The weights were chosen on a development set of composites.
         outline_is_seam = 0.3 * strength / length - 3 * np.log(0.2 + gaps / length)
         seam_is_long = 0.4 * np.log(0.1 + 4 * (length - gaps) / perimeter)
-        is_no_speck = 0.3 * np.log(balance) - 0.005 / balance
+        is_no_speck = 0.3 * np.log(balance) - 0.012 / balance
         stands_out = 0.3 * np.log(0.3 + FEATURE_WEIGHTS @ (explained / (1.1 - explained)))
         score = outline_is_seam + seam_is_long + is_no_speck + stands_out
         return score.reshape(-1, n_regions).sum(axis=1)
