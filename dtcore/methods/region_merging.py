@@ -57,7 +57,7 @@ def merge_regions(evidence: Evidence, n_regions: int) -> Array:
     borders = np.array([np.ones(len(evidence.odds)), 5 * np.tanh(evidence.odds / 5), evidence.gaps])
     features = evidence.features.reshape(pixels, -1).T / pixels
     graph = Graph(*neighbour_pairs(size), borders, np.full(pixels, 1 / pixels), features)
-    pieces = np.arange(pixels)
+    pieces: Array = np.arange(pixels).reshape(size)
     while len(graph.areas) > PIECES:
         groups = _merge_once(graph, n_regions)
         graph, pieces = graph.merged(groups), groups[pieces]
@@ -67,7 +67,6 @@ def merge_regions(evidence: Evidence, n_regions: int) -> Array:
         moves.append(greedy == np.arange(len(rest.areas))[:, None])
         groups = _merge_once(rest, n_regions)
         rest, greedy = rest.merged(groups), groups[greedy]
-    pieces = pieces.reshape(size)
     rim = np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])
     search = Search(
         graph.standardised(),

@@ -96,8 +96,8 @@ def signature_maps(
     for i, row in enumerate(rows):
         band = centred(row, slice(None))
         windows = np.moveaxis(sliding_window_view(band, PATCH, axis=0), 3, 1)
-        moves = sliding_window_view(band.any(axis=(1, 2)), PATCH).any(axis=1)
-        moving = np.flatnonzero(moves[columns])
+        moves = sliding_window_view(band.any(axis=(1, 2)), PATCH)[columns]
+        moving = np.flatnonzero(moves.any(axis=1))
         for first in range(0, len(moving), BATCH):
             batch = moving[first : first + BATCH]
             models = local_models(windows[columns[batch]].reshape(len(batch), PATCH**2, -1), order)
