@@ -1,7 +1,8 @@
 """An object crossing water, against a contour fitted to each frame.
 
-Thresholding the distance from the median frame is quicker than either, but it marks the waves
-too, so it does not give the same answer. The chapter on moving regions scores it.
+The two agree if they find the same object; the peer also marks some of the waves. Where the water
+is so calm that a threshold on brightness finds the object, the peer starts from the answer and is
+the quicker, and the threshold alone is quicker still.
 """
 
 from functools import partial
@@ -31,7 +32,7 @@ JOBS = [
         },
         ours=lambda data: dt.segment_moving(data[0]).labels,
         peers={"scikit-image chan_vese on each frame": lambda data: chan_vese_labels(data[0])},
-        agree=lambda data, ours, theirs: min(iou(ours, data[1]), iou(theirs, data[1])) > 0.75,
+        agree=lambda data, ours, theirs: iou(ours, data[1]) > 0.75 and iou(ours, theirs) > 0.6,
         at_least=2,
     )
 ]

@@ -81,7 +81,8 @@ def _objects(video: Array, n_wanted: int) -> list[tuple[Array, Array]]:
     nearest = np.minimum((frames + stride // 2) // stride, len(coarse) - 1)
     rows, columns = (np.minimum(np.arange(n) // 2, n // 2 - 1) for n in features.shape[1:3])
     masks = [each.mask[np.ix_(nearest, rows, columns)] for each in found]
-    objects, areas, taken = [], [], np.zeros(features.shape[:3], bool)
+    areas: list[float] = []
+    objects, taken = [], np.zeros(features.shape[:3], bool)
     for each, mask in zip(found, masks, strict=True):
         if taken[mask].mean() > 0.5:
             continue

@@ -1,6 +1,6 @@
 """Finding what travels: grow many guesses into tracked shapes, and keep the convincing ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -11,9 +11,10 @@ from dtcore.methods.moving_seeds import seeds
 from dtcore.methods.scores import iou
 from dtcore.methods.tracking import LIMIT, best_path, cut, paste
 
-# For each round: the guesses still in play, and how much likelier its own place must make a cell
-# (as a logarithm) for it to be denied to the object. Leniency grows as the models improve.
-ROUNDS = [(18, 0), (18, 1), (10, 2), (8, 3), (6, 3), (6, 3)]
+# For each round: the guesses still in play; how much likelier its own place must make a cell (as a
+# logarithm) to deny it to the object; and the components in the model of the object. The rest of
+# the frame gets the square of that number.
+ROUNDS = [(18, 0, 1), (18, 1, 1), (10, 2, 1), (8, 3, 2), (6, 3, 2), (6, 3, 2)]
 # A slow object is part of its own places' models, so a guess at one needs more leniency.
 SLOW_LENIENCY = 3
 # The cells by which a shape may grow in one round.
@@ -38,12 +39,15 @@ def travellers(features: Array, n_wanted: int) -> list[Candidate]:
 
     After ``n_wanted`` of them, only those about as clear as the first are added.
     """
-    pool = [each for each in candidates(features, n_wanted - 1) if each.score > THRESHOLD]
+    found = candidates(features, n_wanted - 1)
+    pool = [each for each in found if each.score > THRESHOLD]
     chosen: list[Candidate] = []
     while pool:
         # Of those that score about the same, the largest is the whole and the others its parts.
         clear = [each for each in pool if each.score > 0.75 * pool[0].score]
         best = max(clear, key=lambda each: each.mask.sum())
+        parts = [each.mask for each in found if each is best or _is_part(each, best)]
+        best = replace(best, mask=np.any(parts, axis=0))
         chosen.append(best)
         pool = [each for each in pool if best.mask[each.mask].mean() < 0.4]
         if len(chosen) >= n_wanted:
@@ -51,14 +55,22 @@ def travellers(features: Array, n_wanted: int) -> list[Candidate]:
     return chosen
 
 
+def _is_part(other: Candidate, whole: Candidate) -> bool:
+    """Whether ``other`` touches ``whole`` and moves with it, as one stripe of a flag does."""
+    seen = other.mask.any(axis=(1, 2))
+    touching = (other.mask & _ring(whole.mask))[seen].sum(axis=(1, 2)) > 0
+    slip, motion = ((other.path - x)[seen].var(0).sum() for x in (whole.path, 0))
+    return other.score > 0.2 and touching.mean() > 0.8 and slip < 0.3 * motion
+
+
 def candidates(features: Array, spare: int = 0) -> list[Candidate]:
     """Distinct tracked shapes, the best first. ``spare`` widens the search for more objects."""
     by_place = place_likelihood(features, np.ones(features.shape[:3], bool))
     quick, slow = seeds(features, 6 + 2 * spare)
     pool = [_planted(seed, features.shape[:3], seed in slow) for seed in quick + slow]
-    for count, leniency in ROUNDS:
+    for count, leniency, n_parts in ROUNDS:
         playing = pool[: count + spare * count // 3]
-        grown = [_grown(each, features, by_place - leniency) for each in playing]
+        grown = [_grown(each, features, by_place - leniency, n_parts) for each in playing]
         pool = []
         for each in sorted(filter(None, grown), key=lambda each: -each.score):
             if all(iou(each.mask, better.mask) < 0.6 for better in pool):
@@ -74,10 +86,11 @@ def _planted(seed: tuple[int, int, int], size: tuple[int, ...], slow: bool) -> C
     return Candidate(shape, path, paste(shape & present[:, None, None], path, size[1:]), slow)
 
 
-def _grown(guess: Candidate, features: Array, by_place: Array) -> Candidate | None:
+def _grown(guess: Candidate, features: Array, by_place: Array, n_parts: int) -> Candidate | None:
     """One round: refit the look, then the path, then the shape. ``None`` if nothing is left."""
     size = features.shape[1:3]
-    own, rest = (region_likelihood(features, region) for region in (guess.mask, ~guess.mask))
+    own = region_likelihood(features, guess.mask, n_parts)
+    rest = region_likelihood(features, ~guess.mask, n_parts**2)
     background = np.maximum(rest, by_place - SLOW_LENIENCY * guess.slow)
     evidence = np.clip(own - background, -LIMIT, LIMIT)
 
