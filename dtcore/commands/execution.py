@@ -88,6 +88,7 @@ def _manager_class(environment: dict[str, str], folder: str) -> type:
         @property
         def kernel_spec(self) -> KernelSpec:
             command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+            command.append("--log-level=CRITICAL")  # it reports its own shutdown as an error
             return KernelSpec(argv=command, env=environment, language="python")
 
     return ThisPython

@@ -1,7 +1,7 @@
 """Staging executed notebooks and pages, and rendering them with Jupyter Book."""
 
 import json
-import os
+import re
 import shutil
 import subprocess
 import sys
@@ -29,9 +29,11 @@ def settings(links: bool = True) -> dict[str, Any]:
 
 def for_reading(notebook: dict[str, Any]) -> bytes:
     """An executed notebook with its parameters folded away."""
-    cells = []
+    cells, given = [], notebook["metadata"]["papermill"]["parameters"]
     for cell in notebook["cells"]:
         tags = cell["metadata"].get("tags", [])
+        if "injected-parameters" in tags and set(given) == {"source"}:
+            continue  # every caption says it
         if {"parameters", "injected-parameters"} & set(tags):
             prompt = "the parameters" if "parameters" in tags else "the values set for this run"
             folded = {"code_prompt_show": f"Show {prompt}", "code_prompt_hide": f"Hide {prompt}"}
@@ -78,11 +80,11 @@ def render(files: dict[str, bytes], config: dict[str, Any], toc: str, output: Pa
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        env={**os.environ, "NO_COLOR": "1"},
     )
     if result.returncode:
         # Sphinx warns only about pages that it reads, so the next build must read them again.
         shutil.rmtree(build / ".doctrees", ignore_errors=True)
         problems = result.stderr.partition("Traceback")[0].strip() or result.stderr.strip()
+        problems = re.sub(r"\x1b\[[\d;]*m", "", problems)  # colour codes
         raise ValueError(f"Jupyter Book could not build the pages:\n{problems}")
     return build / "html"
