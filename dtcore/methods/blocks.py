@@ -1,5 +1,6 @@
 """Working through a wide matrix in blocks that stay in the processor's cache, on every core."""
 
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,23 +12,28 @@ from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
-BLOCK_VALUES = 150_000
+BLOCK_VALUES = 300_000
 NARROWEST_BLOCK = 512
-BLOCKS_PER_THREAD = 8  # fewer do not repay starting a thread
+BLOCKS_PER_THREAD = 4  # fewer do not repay starting a thread
 
 
 class _BlasThreads:
     """The BLAS thread count is global, so overlapping callers share one change to it."""
 
     def __init__(self) -> None:
-        self.blas = ThreadpoolController().select(user_api="blas")
         self.lock = Lock()
         self.users = 0
         self.cores = 1
         self.limit: Any = None
 
 
-_blas_threads = cache(_BlasThreads)
+_STATE = _BlasThreads()
+
+
+@cache
+def _libraries(scipy_is_loaded: bool) -> Any:
+    """The loaded copies of BLAS. SciPy brings a second, and looking for them is slow."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager
@@ -36,11 +42,12 @@ def serial_blas() -> Iterator[int]:
 
     On small matrices its threads cost more than they give, and they spin on after each call.
     """
-    state = _blas_threads()
+    state = _STATE
     with state.lock:
         if state.users == 0:
-            state.cores = min((lib.num_threads for lib in state.blas.lib_controllers), default=1)
-            state.limit = state.blas.limit(limits=1)
+            blas = _libraries("scipy.linalg" in sys.modules)
+            state.cores = min((lib.num_threads for lib in blas.lib_controllers), default=1)
+            state.limit = blas.limit(limits=1)
         state.users += 1
     try:
         yield state.cores

@@ -42,11 +42,11 @@ def _table() -> tuple[Array, Array]:
         # Widening about the mean would brighten a dark pixel; about this pivot it hardly does.
         pivot = mean * 2 * mean
         centre, width = pivot + (centre - pivot) * growth, width * growth
-    return (centre - mean) / spread, width / spread
+    return ((centre - mean) / spread).astype(np.float32), (width / spread).astype(np.float32)
 
 
 def unclip(mean: Array, spread: Array) -> tuple[Array, Array]:
-    """The centre and gain with which Gaussian pixels, clipped to 0-1, have these moments."""
+    """The shift and gain with which Gaussian pixels, clipped to 0-1, have these moments."""
     dark = np.minimum(mean, 1 - mean).clip(1e-6)  # bright pixels are the mirror image
     highest = HIGHEST_SPREAD * np.sqrt(dark * (1 - dark))
     possible = np.minimum(spread, highest)
@@ -54,5 +54,5 @@ def unclip(mean: Array, spread: Array) -> tuple[Array, Array]:
     rows, columns = (
         (axis * (TABLE_SIZE - 1) + 0.5).astype(int) for axis in (near_black, near_white)
     )
-    shift, gain = (table[rows, columns] for table in _table())
-    return mean + np.where(mean > 0.5, -shift, shift) * possible, gain * possible / spread
+    shift, gain = (table.take(rows * TABLE_SIZE + columns) for table in _table())
+    return np.where(mean > 0.5, -shift, shift) * possible, gain * possible / spread

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 
 from dtcore.methods.binet_cauchy import DISCOUNT
 from dtcore.methods.binet_cauchy_block import binet_cauchy_block, binet_cauchy_group
@@ -79,7 +79,8 @@ def distance_matrix(
         prepare = partial(martin_group, order=order, horizon=horizon, zeros=zeros)
         compare = martin_block
         # Enough blocks to share between cores, but none too small to be worth starting.
-        size = max(min(size // (1 + zeros), max(-(-len(columns) // 4), 32)), 1)
+        share = -(-len(columns) // max(effective_n_jobs(n_jobs), 2))
+        size = max(min(size // (1 + zeros), max(share, 32)), 1)
     elif metric == "binet-cauchy":
         options: dict[str, Any] = {"discount": discount, "horizon": horizon, "mean": mean}
         # Measured from their average, the means are small and cancel without loss.

@@ -62,7 +62,10 @@ def martin_block(rows: MartinGroup, columns: MartinGroup | None) -> Array:
         if rows.zeros:
             squared, reliable = _with_inverses(one, two, cross)
         else:
-            squared, reliable = _log_det(one) + _log_det(two) - 2 * _log_det(cross), np.array(True)
+            squared, reliable = _log_det(one) + _log_det(two), np.array(True)
+            for row in range(len(cross)):
+                wanted = slice(0 if columns else row, None)
+                squared[row, wanted] -= 2 * _log_det(cross[row, wanted])
         # Outside these bounds the answer is a difference, or a determinant, of rounding errors.
         reliable = reliable & (squared > 1e-4) & (squared < 30 * cross.shape[-1])
     reliable &= np.outer(rows.reliable, other.reliable)

@@ -11,7 +11,7 @@ import numpy as np
 
 from dtcore.methods.checks import Array
 
-OUTPUTS_AT_ONCE = 768  # so that the memory for a block of models does not grow with the frame
+OUTPUTS_AT_ONCE = 2500  # so that the memory for a block of models does not grow with the frame
 
 
 @dataclass(frozen=True)
@@ -62,17 +62,26 @@ def modal_gramians(modes: Modes, horizon: int | None) -> Array:
 
 
 def cross_gramians(left: Modes, right: Modes, horizon: int | None) -> Array:
-    """Each of ``left`` against each of ``right``, in their modes: ``(N₁, N₂, k, k)``."""
+    """Each of ``left`` against each of ``right``, in their modes: ``(N₁, N₂, k, k)``.
+
+    When ``right is left``, the entries below the diagonal mean nothing.
+    """
     (n_left, k), n_right = left.poles.shape, len(right.poles)
-    sums = np.zeros((n_left * k, n_right * k))
-    for start in range(0, len(left.outputs[0]), OUTPUTS_AT_ONCE):
+
+    def products(start: int) -> Array:
         part = slice(start, start + OUTPUTS_AT_ONCE)
         rows = _mode_shapes(left, part)
-        sums += rows @ (rows if right is left else _mode_shapes(right, part)).T
+        return rows @ (rows if right is left else _mode_shapes(right, part)).T
+
+    sums = products(0)
+    for start in range(OUTPUTS_AT_ONCE, len(left.outputs[0]), OUTPUTS_AT_ONCE):
+        sums += products(start)
     partners = (right.partners + k * np.arange(n_right)[:, None]).ravel()
     # One row of systems at a time stays in the processor's cache.
-    for strip, poles, own in zip(np.split(sums, n_left), left.poles, left.partners, strict=True):
-        strip[:] = _sum_series(strip, poles, own, right.poles.ravel(), partners, horizon)
+    for row, (poles, own) in enumerate(zip(left.poles, left.partners, strict=True)):
+        first = row * k * (right is left)
+        strip, others = sums[row * k : (row + 1) * k, first:], right.poles.ravel()[first:]
+        strip[:] = _sum_series(strip, poles, own, others, partners[first:] - first, horizon)
     return sums.reshape(n_left, k, n_right, k).swapaxes(1, 2)
 
 

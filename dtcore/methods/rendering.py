@@ -15,7 +15,7 @@ class Renderer:
     """``mean + C x``, rounded and clipped to ``dtype``."""
 
     def __init__(
-        self, C: Array, mean: Array, covariance: Array, gain: float, dtype: np.dtype[Any]
+        self, C: Array, mean: Array, variances: Array, gain: float, dtype: np.dtype[Any]
     ) -> None:
         self.images, self.dtype, self.frame_shape = C.T, dtype, mean.shape
         self.precision = np.result_type(dtype, np.float32)
@@ -28,26 +28,27 @@ class Renderer:
         if self.high > limits[1]:  # a 64-bit limit rounds up, and would wrap
             self.high = float(np.nextafter(self.high, 0))
         span = self.high - self.low
-        level = (self.offset - self.low) / span
-        spread = gain * self._spread(covariance) / span
-        near = (np.minimum(level, 1 - level) < SAFE_DISTANCE * spread) & (spread > 0)
-        if near.any():
-            level, boost = unclip(level[near], spread[near])
-            self.offset[near] = self.low + level * span
+        level = ((self.offset - self.low) / span).astype(np.float32)
+        spread = self._spread(variances * (gain / span) ** 2)
+        near = np.flatnonzero(
+            (np.minimum(level, 1 - level) < SAFE_DISTANCE * spread) & (spread > 0)
+        )
+        if len(near):
+            shift, boost = unclip(level[near], spread[near])
+            self.offset[near] += shift * span
             self.gain[near] *= boost
 
-    def _spread(self, covariance: Array) -> Array:
-        """Each pixel's standard deviation."""
-        variance = np.empty(self.images.shape[1])
-        weights = covariance.astype(self.images.dtype)
+    def _spread(self, variances: Array) -> Array:
+        """Each pixel's standard deviation. Principal states are uncorrelated, or nearly."""
+        variance = np.empty(self.images.shape[1], np.float32)
+        weights = variances.astype(self.images.dtype)
 
         def fill(share: list[slice]) -> None:
             for pixels in share:
-                images = self.images[:, pixels]
-                variance[pixels] = np.einsum("ij,ij->j", weights @ images, images)
+                variance[pixels] = weights @ np.square(self.images[:, pixels])
 
         over_blocks(fill, self.images.shape)
-        return np.sqrt(variance.clip(0))
+        return np.sqrt(variance)
 
     def render(self, states: Array) -> Array:
         """The frames of ``(T, n)`` states."""

@@ -36,44 +36,44 @@ class StateProcess:
     last: Array
     centre: Array
     scale: Array
-    radius: float
+    stable: bool
 
     @classmethod
     def of(cls, A: Array, Q: Array, states: Array) -> "StateProcess":
         """The process of a model with these matrices, fitted to these states."""
         with serial_blas():
-            radius = spectral_radius(as_real(A, "A"))
             scale = np.sqrt(np.mean(states**2, axis=0))
             centre = np.zeros(len(A))
-            if _is_default_fit(A, Q, states):
+            if _is_default_fit(as_real(A, "A"), as_real(Q, "Q"), states):
                 # Refit for the long run. If the fit was not centred, a stable A would let the
                 # scene itself decay, so hold it still; the nudge keeps a still state's rank.
-                centre = states.mean(axis=0)
-                states = states - centre
-                A, Q = yule_walker(tapered(states) + 1e-9 * scale * np.eye(*states.shape))
-            A, Q, states = A * scale / scale[:, None], Q / scale / scale[:, None], states / scale
-            S = solve_discrete_lyapunov(A, Q) if radius < 1 else np.zeros_like(Q)
-            if np.diag(S).max() < 1e-6:
-                # Unstable, or driven by no noise: there is nothing to draw, so carry on.
-                S, radius = states.T @ states / len(states), max(radius, 1)
-            return cls(A, square_root(Q), S, states[-1], centre, scale, radius)
+                if np.abs(states.mean(axis=0) / scale).max() > 1e-3:
+                    centre = states.mean(axis=0)
+                faded = tapered(states - centre) / scale + 1e-9 * np.eye(*states.shape)
+                (A, Q), S, stable = yule_walker(faded), faded.T @ faded / len(faded), True
+            else:
+                A, Q = A * scale / scale[:, None], Q / scale / scale[:, None]
+                S = solve_discrete_lyapunov(A, Q) if spectral_radius(A) < 1 else np.zeros_like(Q)
+                # Unstable, or driven by no noise: there is no long run to draw from.
+                if not (stable := bool(np.diag(S).max() > 1e-6)):
+                    S = (states / scale).T @ (states / scale) / len(states)
+            return cls(A, square_root(Q), S, states[-1] / scale, centre, scale, stable)
 
     @property
-    def covariance(self) -> Array:
-        """``S`` in the units of the video."""
-        return self.S * self.scale * self.scale[:, None]
+    def variances(self) -> Array:
+        """Each state's variance, in the units of the video."""
+        return np.diag(self.S) * self.scale**2
 
     def run(self, n_frames: int, speed: float, seed: int | None) -> Iterator[Array]:
         """The states of ``n_frames`` frames, less ``centre``, in consecutive runs."""
         if not abs(speed) <= 100:
             raise ValueError(f"speed must be from -100 to 100, got {speed!r}")
-        if speed < 0 and self.radius >= 1:
+        if speed < 0 and not self.stable:
             raise ValueError("an unstable model cannot run in reverse; fit it with stable=True")
         return self._resampled(self._steps(np.random.default_rng(seed), speed < 0), n_frames, speed)
 
     def _steps(self, rng: np.random.Generator, reverse: bool) -> Iterator[Array]:
-        A, noise, S = self.A, self.noise, self.S
-        stable = self.radius < 1
+        A, noise, S, stable = self.A, self.noise, self.S, self.stable
         with serial_blas():
             if reverse:
                 # A⁻¹ is unstable. This is the same process, regressed on its future.
@@ -97,9 +97,8 @@ class StateProcess:
             yield states
 
     def _resampled(self, steps: Iterator[Array], n_frames: int, speed: float) -> Iterator[Array]:
-        covariance = self.covariance
         lagged = np.sum(self.A * self.S * self.scale[:, None] ** 2)
-        correlation = np.clip(lagged / np.trace(covariance), -0.5, 1)
+        correlation = np.clip(lagged / self.variances.sum(), -0.5, 1)
         states, offset = next(steps), 0
         length = max(int(RUN_LENGTH / max(abs(speed), 1)), 1)
         for first in range(0, n_frames, length):
@@ -111,7 +110,7 @@ class StateProcess:
             if not np.abs(states[: after[-1] - offset + 1]).max() < 1e20:
                 raise ValueError(
                     f"the synthesis blew up: A is unstable, with a pole of modulus "
-                    f"{self.radius:.4f}; fit the model with stable=True"
+                    f"{spectral_radius(self.A):.4f}; fit the model with stable=True"
                 )
             share = (times - before)[:, None]
             blend = (1 - share) * states[before - offset] + share * states[after - offset]

@@ -148,9 +148,9 @@ class TextureModel:
         return self._default_renderer if intensity == 1 else self._new_renderer(intensity)
 
     def _new_renderer(self, intensity: float) -> Renderer:
-        centre, covariance = self._process.centre, self._process.covariance
-        mean = self.mean + (self.C @ centre.astype(self.C.dtype)).reshape(self.frame_shape)
-        return Renderer(self.C, mean, covariance, self.contrast * intensity, self.dtype)
+        centre, variances = self._process.centre, self._process.variances
+        mean = self._frames(centre[None])[0] if centre.any() else self.mean
+        return Renderer(self.C, mean, variances, self.contrast * intensity, self.dtype)
 
 
 def load_model(path: FilePath) -> TextureModel:

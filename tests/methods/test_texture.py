@@ -92,8 +92,10 @@ def test_bad_options(wave, option):
 @given(st.floats(0.03, 0.97), st.floats(0.05, 0.8))
 def test_unclipping_gives_the_wanted_moments(mean, share):
     spread = share * np.sqrt(mean * (1 - mean))
-    centre, gain = unclip(np.array([mean]), np.array([spread]))
-    pixels = (centre + gain * spread * np.random.default_rng(0).standard_normal(100_000)).clip(0, 1)
+    shift, gain = unclip(np.array([mean]), np.array([spread]))
+    pixels = (
+        mean + shift + gain * spread * np.random.default_rng(0).standard_normal(100_000)
+    ).clip(0, 1)
     assert pixels.mean() == pytest.approx(mean, abs=0.02)
     assert pixels.std() == pytest.approx(spread, rel=0.05)
 
