@@ -117,7 +117,7 @@ def _by_qr(data: _Centred, count: int) -> tuple[Array, Array]:
     """Slower, but as accurate as an SVD however ill-conditioned the video is."""
 
     def triangle(share: list[slice]) -> Array:
-        factor = np.empty((0, data.shape[0]))
+        factor: Any = np.empty((0, data.shape[0]))
         for _, block in data.blocks(share):
             factor = np.linalg.qr(np.vstack([factor, block.T]), mode="r")
         return factor
