@@ -27,7 +27,9 @@ def numbers(video):
 
 def encode(path, video, codec=None, layout="yuv420p", rotation=0, stamps=None, options=None):
     with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream(codec or CODECS[path.suffix[1:]], 30, {"g": "8", "qmin": "1", "qmax": "2"})
+        stream = container.add_stream(codec or CODECS[path.suffix[1:]], 30, {"g": "8"})
+        if path.suffix == ".avi":
+            stream.codec_context.qmax = 2  # or flat frames lose their level
         stream.height, stream.width, stream.pix_fmt = *video.shape[1:3], layout
         if rotation:
             stream.set_display_rotation(rotation)
