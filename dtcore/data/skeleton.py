@@ -9,7 +9,7 @@ from dtcore.methods.checks import Array
 
 LIMB = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle", "toe")
 JOINTS = ("pelvis", "neck", "head", *(f"{s} {j}" for s in ("left", "right") for j in LIMB))
-# The paper's four joints (§III-C).
+# The paper's four joints (§III-B).
 TRACKED = [JOINTS.index(f"right {joint}") for joint in ("shoulder", "elbow", "hip", "knee")]
 SENSOR_SITES = (
     ("pelvis", "neck"),

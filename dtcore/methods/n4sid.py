@@ -1,4 +1,4 @@
-"""Subspace identification of a track from its outputs alone (paper §III-C).
+"""Subspace identification of a track from its outputs alone (paper §III-B).
 
 The state is whatever the past tells about the future. Once that is known, ``A`` and ``C``
 follow by least squares, and ``K`` from a Riccati equation.
