@@ -13,9 +13,10 @@ from dtcore.commands.options import add_video_options, reading_options
 
 MAX_PIXELS = 144 * 176
 MAX_FRAMES = 300
-TRACKS = {".csv", ".tsv", ".txt", ".dat", ".bvh"}
+PLAIN_TEXT = {".txt", ".dat"}  # beside videos, or as many other tracks, these are notes
+TRACKS = {".csv", ".tsv", ".bvh"} | PLAIN_TEXT
 VIDEOS = {".mp4", ".m4v", ".mov", ".avi", ".webm", ".mkv", ".mpg", ".mpeg", ".gif", ".npy"}
-TIFFS = {".tif", ".tiff"}
+VIDEOS |= {".3gp", ".flv", ".m2ts", ".mts", ".mxf", ".ogv", ".ts", ".wmv"}
 
 
 def add_comparison_options(parser: ArgumentParser) -> None:
@@ -64,32 +65,41 @@ def is_track(path: Path) -> bool:
 
 
 def visible(folder: Path) -> list[Path]:
-    """What a folder holds, in order, without hidden files."""
-    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    """What a folder holds, in order, without hidden files and what unzipping leaves."""
+    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
 
 
 def clips_in(folder: Path) -> list[Path]:
-    """The videos in a folder, counting each subfolder of frames as one; or else its tracks."""
-    known = VIDEOS | TIFFS | TRACKS
-    found = [path for path in visible(folder) if path.is_dir() or path.suffix.lower() in known]
-    return [path for path in found if not is_track(path)] or found
+    """The folder itself if it holds frames; or the videos in and below it; or else the tracks."""
+    from dtcore.data.frame_folders import PICTURES
+    from dtcore.data.image_stacks import is_tiff_stack
+
+    clips, pictures, texts = [], [], []
+    for path in visible(folder):
+        suffix = path.suffix.lower()
+        if path.is_dir():
+            clips += clips_in(path)
+        elif suffix in PLAIN_TEXT:
+            texts.append(path)
+        elif suffix in VIDEOS | TRACKS or is_tiff_stack(path):
+            clips.append(path)
+        elif suffix in PICTURES:
+            pictures.append(path)
+    # Clips may each have a picture or two beside them, and frames a preview or a table.
+    if len(pictures) > 2 * max(len(clips), 1):
+        return [folder]
+    return [path for path in clips if not is_track(path)] or max(clips, texts, key=len)
 
 
 def expand(names: Iterable[str]) -> list[Path]:
     """The clips that a command line names. A folder is one clip of frames, or many clips."""
-    from dtcore.data.image_stacks import PICTURES
-
     paths = []
     for path in map(Path, names):
         if not path.exists():
             raise FileNotFoundError(f"{path} does not exist")
-        suffixes = {inside.suffix.lower() for inside in visible(path)} if path.is_dir() else set()
-        if not path.is_dir() or (suffixes & set(PICTURES) and not suffixes & VIDEOS):
-            paths.append(path)
-        elif not (found := clips_in(path)):
+        if not (found := clips_in(path) if path.is_dir() else [path]):
             raise ValueError(f"{path} holds no videos, tracks or frames")
-        else:
-            paths += found
+        paths += found
     return paths
 
 

@@ -1,6 +1,5 @@
 """Videos stored as separate pictures: GIF, TIFF stacks, .npy arrays, and folders of frames."""
 
-import re
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,10 +11,11 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
+from dtcore.data.frame_folders import frame_files
 from dtcore.data.video_source import DEFAULT_FPS, VideoInfo, View
 from dtcore.methods.checks import Array
 
-PICTURES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+WHITE_IS_ZERO, PALETTE = 0, 3  # what the values in a TIFF page mean
 DAMAGE = (EOFError, IndexError, OSError, RuntimeError, TokenError, ValueError, struct.error)
 
 
@@ -87,14 +87,15 @@ def open_npy(path: Path) -> Stack:
 
 
 def open_gif(path: Path) -> Stack:
-    """An animated GIF, which counts as grey if no frame has any colour."""
+    """An animated GIF or WebP, which counts as grey if no frame has any colour."""
     gray, durations = True, []
-    with _reading(path, "a GIF"), Image.open(path) as gif:
+    with _reading(path, "an animated picture"), Image.open(path) as gif:
         for frame in ImageSequence.Iterator(gif):
             frame.load()
             durations.append((frame.info.get("duration") or 100) / 1000)  # as browsers do
             gray = gray and not np.diff(np.asarray(frame.convert("RGB"))).any()
-        if not path.read_bytes().rstrip(b"\0\r\n").endswith(b";"):
+        # Some sites append a little text after the marker.
+        if gif.format == "GIF" and b"\0;" not in path.read_bytes().rstrip(b"\0")[-256:]:
             raise EOFError("its end marker is missing")
 
     def load(start: int, stop: int) -> Iterator[Array]:
@@ -117,24 +118,51 @@ def open_tiff(path: Path) -> Stack:
         if any(tiff.filehandle.read(tiff.tiff.offsetsize)):
             raise EOFError(f"page {count + 1} is missing")
         series: Any = tiff.series[0]
+        axes = [axis for axis, size in zip(series.axes, series.shape, strict=True) if size > 1]
+        settings = tiff.imagej_metadata or {}
+        fps = float(settings.get("fps", 0))
+        interval = 1 / fps if fps else float(settings.get("finterval", 0))
         # ImageJ describes a long stack in one page, and tifffile stores 3 or 4 frames as one.
-        if count == 1 and series.ndim > 2 and series.axes != "YXS":
-            array = series.asarray(out="memmap")
-            return Stack(_numbered(path, len(array)), lambda start, stop: iter(array[start:stop]))
-        if series.ndim > 3 and "S" not in series.axes:
-            raise ValueError(f"it has axes {series.axes}; save one channel and plane over time")
+        packed = count == 1 and series.ndim > 2 and series.axes != "YXS"
+        array = series.asarray(out="memmap") if packed else None
+    if sum(axis not in "YXS" for axis in axes) > 1:
+        raise ValueError(
+            f"{path} is a hyperstack with axes {series.axes} and shape {series.shape}; "
+            "save one channel and one plane over time, or convert it to RGB"
+        )
 
     def load(start: int, stop: int) -> Iterator[Array]:
+        if array is not None:
+            yield from array[start:stop]
+            return
         with reading(), tifffile.TiffFile(path) as tiff:
             for index in range(start, stop):
                 yield _tiff_picture(tiff.pages[index])
 
-    return Stack(_numbered(path, count), load)
+    count = count if array is None else len(array)
+    timed = 0.0001 <= interval <= 100  # a rate that write_video accepts
+    return Stack(_numbered(path, count), load, [interval] * count if timed else None)
 
 
 def _tiff_picture(page: Any) -> Array:
     array = page.asarray()
+    if not page.parent.is_imagej:  # whose colour table only tints what was measured
+        if page.photometric == PALETTE:
+            colours = page.colormap.T
+            return (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)[array]
+        if page.photometric == WHITE_IS_ZERO and array.dtype.kind in "bu":
+            return array ^ array.dtype.type(2**page.bitspersample - 1)
     return np.moveaxis(array, 0, -1) if page.axes == "SYX" else array
+
+
+def is_tiff_stack(path: Path) -> bool:
+    """Whether this is a TIFF with more pages than a picture and its thumbnail."""
+    if path.suffix.lower() not in (".tif", ".tiff"):
+        return False
+    from tifffile import TiffFile
+
+    with _reading(path, "a TIFF file"), TiffFile(path) as tiff:
+        return len(tiff.pages) > 2
 
 
 def _still(path: Path) -> Array:
@@ -151,24 +179,14 @@ def _still(path: Path) -> Array:
                 return _tiff_picture(tiff.pages[0])
         with Image.open(path) as image:
             upright = ImageOps.exif_transpose(image)
+            if image.mode == "I":  # a 16-bit PGM
+                return np.asarray(upright, np.uint16)
             return np.asarray(upright.convert("RGB") if image.mode in ("P", "CMYK") else upright)
 
 
 def open_folder(path: Path) -> Stack:
     """The numbered pictures in a folder, in the order of their numbers."""
-    files = [
-        file
-        for file in path.iterdir()
-        if file.suffix.lower() in PICTURES and not file.name.startswith(".") and file.is_file()
-    ]
-    # Beside numbered frames, a picture with no number is a thumbnail or the like.
-    files = [file for file in files if re.search(r"\d", file.stem)] or files
-    if not files:
-        raise ValueError(f"{path} holds no frames: no file ends in {', '.join(sorted(PICTURES))}")
-    files.sort(
-        key=lambda file: [
-            int(part) if index % 2 else part
-            for index, part in enumerate(re.split(r"(\d+)", file.name.lower()))
-        ]
-    )
+    files = frame_files(path)
+    if is_tiff_stack(files[0]):
+        raise ValueError(f"{files[0]} is a stack of frames, not one frame; give that file itself")
     return Stack(list(map(str, files)), lambda start, stop: map(_still, files[start:stop]))

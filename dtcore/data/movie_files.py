@@ -16,6 +16,14 @@ TEXT_ART = ("ansi", "bintext", "idf", "xbin")  # FFmpeg will play a text file as
 MISSING_SECONDS = 0.15  # headers round their duration, and count the padding of the sound
 
 
+def _is_mirrored(frame: Any) -> bool:
+    """Whether the frame is to be flipped top to bottom before it is turned, as a selfie may be."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False
+    return bool(np.linalg.det(np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]) < 0)
+
+
 class Movie:
     """A compressed video file. Opening it reads the packets but decodes only one frame."""
 
@@ -30,6 +38,7 @@ class Movie:
         if first is None or len(self.stamps) == 0:
             raise ValueError(f"{path} holds no frames: it is empty or truncated")
         self.stored_size, self.turns = (first.height, first.width), round(first.rotation / 90) % 4
+        self.mirrored = _is_mirrored(first)
         times = (self.stamps - self.stamps[0]) * tick
         fps = float(nominal or DEFAULT_FPS)
         if times[-1] == 0:
@@ -110,7 +119,8 @@ class Movie:
                 dst_color_range="JPEG",
                 threads=1,
             )
-            yield view.apply(np.rot90(picture.to_ndarray(), self.turns))
+            stored = picture.to_ndarray()
+            yield view.apply(np.rot90(stored[::-1] if self.mirrored else stored, self.turns))
 
     def _decoded(self, start: int, stop: int, rough: bool) -> Iterator[Any]:
         with self._opened("is damaged") as (container, stream):

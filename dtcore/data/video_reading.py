@@ -14,7 +14,13 @@ from dtcore.data.movie_files import Movie
 from dtcore.data.video_source import VideoInfo, View
 from dtcore.methods.checks import Array, as_count
 
-STACKS = {".gif": "open_gif", ".npy": "open_npy", ".tif": "open_tiff", ".tiff": "open_tiff"}
+STACKS = {
+    ".gif": "open_gif",
+    ".webp": "open_gif",
+    ".npy": "open_npy",
+    ".tif": "open_tiff",
+    ".tiff": "open_tiff",
+}
 
 
 @lru_cache(maxsize=8)

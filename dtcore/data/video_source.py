@@ -69,5 +69,10 @@ def _resized(frame: Array, size: tuple[int, int]) -> Array:
 
     if frame.ndim == 3 and frame.dtype != np.uint8:
         return np.dstack([_resized(frame[..., channel], size) for channel in range(3)])
+    if not np.can_cast(frame.dtype, np.float32):
+        # Pillow works in single precision, which would lose a large offset, or overflow.
+        finite = frame[np.isfinite(frame)].astype(float)
+        low, span = (finite.min(), np.ptp(finite) or 1) if finite.size else (0, 1)
+        return low + span * _resized(((frame - low) / span).astype(np.float32), size).astype(float)
     image = Image.fromarray(frame if frame.dtype == np.uint8 else frame.astype(np.float32))
     return np.asarray(image.resize(size[::-1], Image.Resampling.BILINEAR))

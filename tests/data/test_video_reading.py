@@ -25,14 +25,16 @@ def numbers(video):
     return np.rint((video[:, -1, -1].reshape(len(video), -1).mean(axis=1) - 19) / 5)
 
 
-def encode(path, video, codec=None, layout="yuv420p", rotation=0, stamps=None, options=None):
+def encode(
+    path, video, codec=None, layout="yuv420p", rotation=0, mirror=False, stamps=None, options=None
+):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec or CODECS[path.suffix[1:]], 30, {"g": "8"})
         if path.suffix == ".avi":
             stream.codec_context.qmax = 2  # or flat frames lose their level
         stream.height, stream.width, stream.pix_fmt = *video.shape[1:3], layout
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirror:
+            stream.set_display_rotation(rotation, hflip=mirror)
         given = "gray16le" if video.ndim == 3 else "rgb24" if video.itemsize == 1 else "rgb48le"
         for index, frame in enumerate(video):
             picture = av.VideoFrame.from_ndarray(frame, format=given)
@@ -54,10 +56,11 @@ def test_formats_and_views(tmp_path, suffix):
     assert dt.read_video(path, crop=(1, 1, 5, 6), size=(2, 3)).min() > 235
 
 
-@pytest.mark.parametrize("degrees", [90, 180, -90])
-def test_phone_rotation(tmp_path, degrees):
-    path = encode(tmp_path / "v.mp4", steps(5), rotation=degrees)
-    upright = np.rot90(steps(5), degrees // 90, axes=(1, 2))
+@pytest.mark.parametrize("mirror", [False, True])
+@pytest.mark.parametrize("degrees", [0, 90, 180, -90])
+def test_phone_rotation(tmp_path, degrees, mirror):
+    path = encode(tmp_path / "v.mp4", steps(5), rotation=degrees, mirror=mirror)
+    upright = np.rot90(steps(5), degrees // 90, axes=(1, 2))[:, :, :: -1 if mirror else 1]
     assert dt.video_info(path).size == upright.shape[1:3]
     assert np.abs(dt.read_video(path) - upright.astype(int)).mean() < 3
     assert dt.read_video(path, size=(10, 14)).shape == (5, 10, 14, 3)
@@ -97,11 +100,74 @@ def test_stacks_are_exact(tmp_path, shape):
         assert dt.read_video(path, size=(3, 4), gray=True, stop=2).shape == (2, 3, 4)
 
 
-def test_gif(tmp_path):
+@pytest.mark.parametrize("name, trailer", [("v.gif", b""), ("v.gif", b"<!-- -->"), ("v.webp", b"")])
+def test_animations(tmp_path, name, trailer):
+    path = tmp_path / name
     first, *rest = map(Image.fromarray, steps(6))
-    first.save(tmp_path / "v.gif", save_all=True, append_images=rest, duration=50)
-    assert_array_equal(dt.read_video(tmp_path / "v.gif"), steps(6)[..., 0])
-    assert dt.video_info(tmp_path / "v.gif").fps == 20
+    first.save(path, save_all=True, append_images=rest, duration=50, lossless=True)
+    path.write_bytes(path.read_bytes() + trailer)
+    assert_array_equal(dt.read_video(path), steps(6)[..., 0])
+    assert dt.video_info(path).fps == 20
+
+
+def test_tiff_values_mean_what_the_file_says(tmp_path):
+    path, colour = tmp_path / "v.tif", steps(6) // np.uint8([1, 2, 3])
+    first, *rest = (Image.fromarray(frame).quantize() for frame in colour)
+    first.save(path, save_all=True, append_images=rest)
+    assert_array_equal(dt.read_video(path), colour, strict=True)
+    tifffile.imwrite(path, 255 - colour[:, None, ..., 0], photometric="miniswhite")
+    assert_array_equal(dt.read_video(path), colour[..., 0], strict=True)
+
+
+def test_imagej(tmp_path):
+    path, gray = tmp_path / "v.tif", steps(6)[..., 0]
+    tint = np.outer([0, 1, 0], np.arange(256) * 256).astype(np.uint16)
+    settings = {"axes": "TYX", "finterval": 0.1}
+    tifffile.imwrite(path, gray, imagej=True, colormap=tint, metadata=settings)
+    assert_array_equal(dt.read_video(path), gray, strict=True)
+    assert dt.video_info(path).fps == 10
+    tifffile.imwrite(path, steps(6).reshape(3, 2, 32, 48, 3), imagej=True)
+    with pytest.raises(ValueError, match="hyperstack"):
+        dt.read_video(path)
+
+
+def save_frames(folder, names):
+    for index, name in enumerate(names):
+        Image.new("L", (4, 4), index).save(folder / name)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"t={index / 4}.png" for index in range(12)],
+        [f"take1.{index}.png" for index in range(12)],
+        [f"{index}_{letter}.png" for index, letter in enumerate("lkjihgfedcba")],
+        [f"{index}.{'bmp' if index == 3 else 'png'}" for index in range(12)],
+    ],
+)
+def test_frames_come_in_order(tmp_path, names):
+    save_frames(tmp_path, names)
+    assert_array_equal(dt.read_video(tmp_path)[:, 0, 0], range(12))
+
+
+def test_numbered_strays_are_no_frames(tmp_path):
+    save_frames(tmp_path, [*(f"f{n}.png" for n in range(6)), "f3 copy.png", "Capture 2024.png"])
+    assert_array_equal(dt.read_video(tmp_path)[:, 0, 0], range(6))
+    save_frames(tmp_path, [f"f{n}.bmp" for n in range(6)])
+    with pytest.raises(ValueError, match="more than one series"):
+        dt.read_video(tmp_path)
+
+
+def test_a_16_bit_pgm_is_uint16(tmp_path):
+    Image.fromarray(np.full((4, 4), 40_000, np.uint16)).save(tmp_path / "1.pgm")
+    assert_array_equal(dt.read_video(tmp_path), np.full((1, 4, 4), 40_000, np.uint16), strict=True)
+
+
+@pytest.mark.parametrize("offset, gain", [(1e12, 1), (0, 1e90)])
+def test_resizing_keeps_double_precision(tmp_path, offset, gain):
+    np.save(tmp_path / "v.npy", offset + gain * steps(6).astype(float))
+    small = dt.read_video(tmp_path / "v.npy", size=(8, 12))
+    assert_array_equal(numbers((small - offset) / gain), range(6))
 
 
 @pytest.mark.parametrize("suffix", [*CODECS, "gif", "tif", "npy"])
@@ -145,6 +211,10 @@ def test_bad_folders(tmp_path):
     Image.new("L", (5, 4)).save(tmp_path / "2.png")
     with pytest.raises(ValueError, match="mixed size.*2.png"):
         dt.read_video(tmp_path, size=(2, 2))
+    (tmp_path / "stacks").mkdir()
+    tifffile.imwrite(tmp_path / "stacks" / "1.tif", steps(6))
+    with pytest.raises(ValueError, match="a stack of frames"):
+        dt.read_video(tmp_path / "stacks")
 
 
 @pytest.mark.parametrize(
