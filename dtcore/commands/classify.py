@@ -30,6 +30,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     options = metric_options(args)
+    if args.output and Path(args.output).suffix.lower() != ".csv":
+        raise ValueError(f"the output must be a .csv file, got {args.output}")
     training, labels = _training_set(Path(args.training))
     queries = expand(args.files)
     if args.output:

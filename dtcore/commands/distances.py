@@ -3,6 +3,7 @@
 Writes the distances as a CSV table, and as a heat map with the same name.
 """
 
+import warnings
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -51,7 +52,9 @@ def run(args: Namespace) -> None:
     names = [path.name for path in paths]
     if len(set(names)) < len(names):
         names = list(map(str, paths))
-    with atomic_path(picture) as scratch:
+    names = [name.encode(errors="replace").decode() for name in names]  # not all are Unicode
+    with atomic_path(picture) as scratch, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         heat_map(distances, names, f"distance ({args.metric})").savefig(
             scratch, bbox_inches="tight"
         )

@@ -5,6 +5,7 @@ It works best on water, smoke, fire or foliage filmed with a still camera.
 
 import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from dtcore.commands.options import add_video_options, check_output, reading_options
 
@@ -39,6 +40,8 @@ def run(args: Namespace) -> None:
     as_count(args.seed, "--seed", minimum=0)
     for output in filter(None, [args.output, args.save_model]):
         check_output(output, [args.video])
+    if args.save_model and Path(args.save_model).suffix.lower() != ".npz":
+        raise ValueError(f"--save-model must name an .npz file, got {args.save_model}")
     info = dt.video_info(args.video)
     options = reading_options(args.video, args, max_pixels=MAX_PIXELS)
     if args.stop is None and info.n_frames > args.start + TRAINING_FRAMES:

@@ -15,7 +15,11 @@ def _cell(value: Any) -> Any:
 
 def write_csv(path: FilePath, header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> None:
     """Write a UTF-8 CSV file, whole or not at all."""
-    with atomic_path(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+    with (
+        atomic_path(path) as scratch,
+        # A file's name need not be valid Unicode.
+        scratch.open("w", newline="", encoding="utf-8", errors="replace") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(map(_cell, header))
         writer.writerows(map(_cell, row) for row in rows)

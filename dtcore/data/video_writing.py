@@ -15,6 +15,7 @@ from dtcore.methods.checks import Array, as_video
 
 FORMATS = {".mp4": "mp4", ".mov": "mov", ".gif": "gif"}
 BT601 = 6  # FFmpeg's number for the colour matrix; untagged, players guess one from the size
+LONGEST_SIDE = 16384  # of H.264
 FASTEST_GIF = 50  # browsers slow down anything faster
 
 
@@ -47,7 +48,9 @@ def to_bytes(frames: Array, white: float) -> Array:
 def viewable(video: Array, like: Array | None = None) -> Array:
     """Any video as ``uint8``, stretched if its range is unusual; or as ``like`` would be."""
     reference = video if like is None else like
-    if white := white_level(reference):
+    white = white_level(reference)
+    # A 12-bit camera fills a sixteenth of uint16, and would show as black.
+    if white and (reference.dtype == np.uint8 or reference.max() > white / 16):
         return to_bytes(video, white)
     low = float(reference.min())
     return to_bytes(video - np.float64(low), float(reference.max()) - low or 1)
@@ -85,11 +88,15 @@ def write_video(
         raise ValueError(f"fps must be from 0.01 to 10000, got {fps!r}")
     if white is not None and not 0 < white < np.inf:
         raise ValueError(f"white must be a positive number, got {white!r}")
+    if not 0 <= crf <= 51:
+        raise ValueError(f"crf must be from 0 to 51, got {crf!r}")
     frames = _byte_frames(video, white)
     first = next(frames, None)
     if first is None:
         raise ValueError("the video is empty: it has no frames")
-    rate = Fraction(fps).limit_denominator(1001)
+    if max(first.shape[:2]) > LONGEST_SIDE:
+        raise ValueError(f"frames are {first.shape[:2]}; a side may be at most {LONGEST_SIDE}")
+    rate = Fraction(float(fps)).limit_denominator(1001)
     with atomic_path(path) as scratch:
         try:
             options = {} if kind == "gif" else {"movflags": "+faststart"}

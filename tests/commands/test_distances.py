@@ -1,13 +1,17 @@
 import csv
+import os
+import sys
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
 
 import dtcore as dt
 from dtcore.commands.cli import main
+from dtcore.commands.clip_files import expand
 
 
 def video(path, slowness, seed, size=(32, 32), fps=25, n_frames=40):
@@ -36,9 +40,10 @@ def rows(path):
         return list(csv.reader(file))
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("metric", ["martin", "binet-cauchy"])
 def test_distances_are_the_librarys_and_names_stay_text(tmp_path, metric):
-    names = ["=1+1.mp4", "été $a_$ b.mp4", "c.mp4"]
+    names = ["=1+1.mp4", "été $a_$ b.mp4", "水.mp4"]
     files = [video(tmp_path / name, 1, seed) for seed, name in enumerate(names)]
     assert run("distances", *files, "-o", tmp_path / "out.csv", "--metric", metric) == 0
     header, *body = rows(tmp_path / "out.csv")
@@ -48,6 +53,31 @@ def test_distances_are_the_librarys_and_names_stay_text(tmp_path, metric):
     np.testing.assert_allclose(np.array([row[1:] for row in body], float), expected)
     with Image.open(tmp_path / "out.png") as picture:
         assert np.asarray(picture).std() > 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode names")
+def test_a_name_that_is_not_unicode(tmp_path):
+    files = [track(tmp_path / os.fsdecode(name), 0.5, 0) for name in (b"caf\xe9.csv", b"b.csv")]
+    assert run("distances", *files, "-o", tmp_path / "out.csv") == 0
+    assert rows(tmp_path / "out.csv")[0] == ["file", "caf?.csv", "b.csv"]
+
+
+@pytest.mark.parametrize(
+    "files, clips",
+    [
+        ("1.png 2.png 3.png preview.gif 1.txt 2.txt 3.txt", "."),
+        ("a.csv a.png b.csv b.png heat.png README.txt", "a.csv b.csv"),
+        ("a.txt b.txt labels.csv heat.png", "a.txt b.txt"),
+        ("a.MTS b.wmv labels.csv old/notes.txt __MACOSX/a.mp4", "a.MTS b.wmv"),
+        ("1.tif 2.tif 3.tif", "1.tif 2.tif 3.tif"),
+        ("fire/a.mp4 sea/1.png sea/2.png sea/3.png", "fire/a.mp4 sea"),
+    ],
+)
+def test_what_a_folder_holds(tmp_path, files, clips):
+    for name in files.split():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        tifffile.imwrite(tmp_path / name, np.zeros((5, 8, 8), "u1"))
+    assert expand([tmp_path]) == [tmp_path / name for name in clips.split()]
 
 
 def test_a_folder_of_tracks_is_clustered(tmp_path, capsys):
@@ -94,6 +124,7 @@ def test_classify_tracks(tmp_path, capsys):
         ("distances a.csv still.npy -o out.csv", "give one kind"),
         ("distances still.npy still.npy -o out.csv", "still.npy: the video is constant"),
         ("distances a.csv b.csv -o out.csv --order 3", "--metric"),
+        ("classify . a.csv -o still.npy", "must be a .csv"),
         ("classify . a.csv -o out.csv", "one folder of clips for each"),
     ],
 )

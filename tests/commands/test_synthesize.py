@@ -4,6 +4,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import dtcore as dt
@@ -29,11 +30,18 @@ def test_keeps_the_frame_rate_and_says_what_it_reduced(monkeypatch, capsys):
     assert dt.load_model("m.npz").frame_shape == (24, 32, 3)
 
 
+def test_a_12_bit_camera_is_not_black():
+    np.save("camera.npy", simulate("ocean", 30, (48, 64), gray=True).astype(np.uint16) * 16)
+    assert main(["synthesize", "camera.npy", "-o", "out.mp4", "--frames", "9"]) == 0
+    assert np.ptp(dt.read_video("out.mp4")) > 80
+
+
 @pytest.mark.parametrize(
     "options, message",
     [
         (["-o", "./in é.mp4"], "replace the input"),
         (["-o", "out.txt"], ".mp4"),
+        (["--save-model", "out.mp4"], ".npz"),
         (["--order", "99"], "at most 29"),
         (["--stop", "1"], "too few frames"),
     ],

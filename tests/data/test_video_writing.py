@@ -52,3 +52,13 @@ def test_csv_text_stays_text(tmp_path):
     write_csv(tmp_path / "t.csv", ["=A1"], [["-2+3", -2, 'é,"x"']])
     rows = list(csv.reader((tmp_path / "t.csv").read_text(encoding="utf-8").splitlines()))
     assert rows == [["'=A1"], ["'-2+3", "-2", 'é,"x"']]
+
+
+def test_options_at_their_limits(tmp_path):
+    path, video = tmp_path / "v.mp4", np.zeros((2, 4, 4), np.uint8)
+    dt.write_video(path, video, fps=np.float32(12.5))
+    assert dt.video_info(path).fps == 12.5
+    with pytest.raises(ValueError, match="crf"):
+        dt.write_video(path, video, crf=99)
+    with pytest.raises(ValueError, match="at most 16384"):
+        dt.write_video(path, np.zeros((2, 2, 20_000), np.uint8))
