@@ -23,6 +23,10 @@ def rendered(figure: Figure) -> Image.Image:
     plt.close(figure)
     canvas: Any = FigureCanvasAgg(figure)
     canvas.draw()
+    pixels = np.asarray(canvas.buffer_rgba())
+    # Around axes of a fixed aspect, one pass of the layout can leave a label over the edge.
+    if (pixels[[0, -1]] < 255).any() or (pixels[:, [0, -1]] < 255).any():
+        canvas.draw()
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
@@ -32,10 +36,15 @@ def _encoded(image: Image.Image, kind: str, **options: int) -> bytes:
     return file.getvalue()
 
 
+def image_url(image: Image.Image) -> str:
+    """A URL that holds the picture itself."""
+    return data_url("image/webp", _encoded(image, "webp", quality=88, method=2))
+
+
 def image_tag(image: Image.Image, alt: str, hidden: bool = False) -> str:
-    """An ``<img>`` that holds the picture itself."""
-    source = data_url("image/webp", _encoded(image, "webp", quality=88, method=2))
-    return f'<img src="{source}" alt="{escape(alt)}"{" hidden" * hidden}>'
+    """An ``<img>`` that shrinks to fit, even in a widget, where no style sheet sees to that."""
+    style = 'style="max-width: 100%"'
+    return f'<img src="{image_url(image)}" alt="{escape(alt)}" {style}{" hidden" * hidden}>'
 
 
 def show(

@@ -5,9 +5,12 @@ from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from PIL import Image
+
 from dtcore.data.video_writing import viewable, write_video
 from dtcore.display.captions import Data, captioned, data_url, publish
-from dtcore.methods.checks import Array
+from dtcore.display.figures import image_url
+from dtcore.methods.checks import Array, as_video
 
 COMPRESSION = 27  # small enough for a page with a dozen clips
 
@@ -18,10 +21,14 @@ def play(videos: Mapping[str, Array], caption: str, *, data: Data = None, fps: f
     with TemporaryDirectory() as folder:
         for label, video in videos.items():
             file = Path(folder, "clip.mp4")
-            write_video(file, viewable(video), fps=fps, crf=COMPRESSION)
+            frames = viewable(as_video(video))
+            write_video(file, frames, fps=fps, crf=COMPRESSION)
+            # A player that has not started, as in print, shows only its poster.
+            poster = image_url(Image.fromarray(frames[0]))
             players.append(
                 '<div style="flex: 1 1 8.5em; max-width: 24em; text-align: center">'
-                f'<video src="{data_url("video/mp4", file.read_bytes())}" style="width: 100%" '
+                f'<video src="{data_url("video/mp4", file.read_bytes())}" poster="{poster}" '
+                'style="width: 100%; max-height: 24em" '
                 f'aria-label="{escape(label)}" autoplay controls loop muted playsinline></video>'
                 f"<div>{escape(label)}</div></div>"
             )

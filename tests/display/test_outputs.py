@@ -1,9 +1,14 @@
+import re
+from urllib.request import urlopen
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from PIL import Image
 
 from dtcore.data.clips import Origin
 from dtcore.display import claim, play, record, show, slider, table
+from dtcore.display.figures import rendered
 
 OWN = Origin("own", "<b>&.mp4")
 
@@ -36,6 +41,7 @@ def test_a_live_slider_recomputes_and_a_published_one_stores_every_picture(shown
     handle, view = shown[0].children
     handle.value = 2
     assert drawn == [3, 8] and "(n: 8)" in view.value
+    assert "max-width: 100%" in view.value
 
     monkeypatch.setenv("DTCORE_PRERENDER", "1")
     slider(draw, [3, 5, 8], label="n", caption="c", alt="a")
@@ -45,3 +51,20 @@ def test_a_live_slider_recomputes_and_a_published_one_stores_every_picture(shown
 def test_a_nan_is_never_recorded():
     with pytest.raises(ValueError, match="not a finite number"):
         record("score", np.nan)
+
+
+def test_no_title_is_cut_off_beside_axes_of_a_fixed_aspect():
+    figure, axes = plt.subplots(1, 3, figsize=(8, 2.6))
+    for ax in axes[:2]:
+        ax.imshow(np.zeros((144, 176)))
+        ax.set_title("original")
+        ax.axis("off")
+    axes[2].set(aspect="equal", xlim=(-1.1, 1.1), ylim=(-1.1, 1.1), xlabel="x", ylabel="y")
+    assert (np.asarray(rendered(figure))[0] == 255).all()
+
+
+@pytest.mark.parametrize("shape", [(8, 6), (8, 6, 3)])
+def test_a_player_shows_its_first_frame_before_it_starts(shown, shape):
+    play({"clip": np.stack([np.full(shape, level, np.uint8) for level in (200, 10)])}, "A video.")
+    poster = Image.open(urlopen(re.search('poster="(data:.*?)"', shown[0]["text/html"])[1]))
+    assert poster.size == (6, 8) and np.allclose(poster, 200, atol=3)
