@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from dtcore.commands.chapters import book_folder, chapter_paths, read_chapter
+from dtcore.commands.chapters import book_folder, chapter_paths, read_chapter, working_copy
 from dtcore.commands.options import add_data_option
 from dtcore.project import PROJECT
 
@@ -47,10 +47,14 @@ def run(args: Namespace) -> None:
     for path, notebook in notebooks.items():
         files[path.relative_to(root).as_posix()] = site.for_reading(notebook)
     print("Rendering the pages", file=sys.stderr)
-    html = site.render(files, config, "book/_toc.yml", Path.cwd())
+    html = site.render(files, config, "book/_toc.yml", _output())
     if args.check and (found := [s for path in paths for s in surprises(path, notebooks[path])]):
         raise ValueError("\n  ".join(["some results are not as expected:", *found]))
     print(f"The book is at {html / 'index.html'}")
+
+
+def _output() -> Path:
+    return working_copy() or Path.cwd()
 
 
 def executed(paths: list[Path], source: str | None, jobs: int) -> dict[Path, dict[str, Any]]:
@@ -60,7 +64,7 @@ def executed(paths: list[Path], source: str | None, jobs: int) -> dict[Path, dic
     from dtcore.commands.execution import execute_all, plan, save_json
 
     source = source or "auto"
-    store = Path("_build", "executed", source)
+    store = _output() / "_build/executed" / source
     notebooks, tasks = {}, []
     for chapter in map(read_chapter, paths):
         task = plan(chapter, {"source": source} if "source" in chapter.defaults else {})
@@ -75,7 +79,7 @@ def executed(paths: list[Path], source: str | None, jobs: int) -> dict[Path, dic
     for done, outcome in enumerate(execute_all(tasks, jobs, "Chapters"), 1):
         path, seconds = outcome.task.chapter.path, outcome.notebook["metadata"]["dtcore"]["seconds"]
         if outcome.error:
-            save_json(failed := Path("_build", "failed", path.name), outcome.notebook)
+            save_json(failed := _output() / "_build/failed" / path.name, outcome.notebook)
             errors.append(f"{outcome.error}\n  The notebook as far as it ran: {failed}")
         else:
             save_json(store / path.name, outcome.notebook)

@@ -14,10 +14,17 @@ FILE_PARAMETERS = ("video", "tracks")
 WORDS = {"true": True, "false": False, "none": None}
 
 
+def working_copy() -> Path | None:
+    """The copy of the book that the current folder lies in, if any."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / "book/_toc.yml").is_file() and (folder / "notebooks").is_dir():
+            return folder
+    return None
+
+
 def book_folder() -> Path:
-    """The current folder if it holds a copy of the book, or else the book that came with dtcore."""
-    here = Path.cwd()
-    return here if (here / "book/_toc.yml").is_file() and (here / "notebooks").is_dir() else PROJECT
+    """The reader's copy of the book, or else the one that came with dtcore."""
+    return working_copy() or PROJECT
 
 
 @dataclass(frozen=True)
@@ -136,9 +143,10 @@ def data_parameters(chapter: Chapter, args: Namespace, given: dict[str, Any]) ->
     options = {name: getattr(args, name) for name in ("size", "crop", "start", "stop")}
     reading = {name: value for name, value in options.items() if value not in (None, 0)}
     if reading:
-        if "video" not in given or "reading" not in chapter.defaults:
-            raise ValueError(
-                f"--{next(iter(reading))} applies to your own video: add -p video FILE"
-            )
-        parameters["reading"] = json.loads(json.dumps(reading))
+        flag = f"--{next(iter(reading))}"
+        if not {"video", "reading"} <= set(chapter.defaults):
+            raise ValueError(f"{flag} applies to a video, and {chapter.name} reads none of yours")
+        if "video" not in given:
+            raise ValueError(f"{flag} applies to your own video: add -p video FILE")
+        parameters["reading"] = given.get("reading", {}) | json.loads(json.dumps(reading))
     return parameters

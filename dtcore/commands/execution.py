@@ -99,7 +99,9 @@ def execute(task: Task, on_cell: Callable[..., Any] | None = None) -> Outcome:
     import nbformat
     import papermill
 
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    # Both would log a failure or a Ctrl-C, with a traceback, that is reported here in a line.
+    for library in ("papermill", "asyncio"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     started, error = time.perf_counter(), ""
     with TemporaryDirectory() as folder:
         source, target = Path(folder, "in.ipynb"), Path(folder, "out.ipynb")

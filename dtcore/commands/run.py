@@ -51,11 +51,14 @@ def run(args: Namespace) -> None:
 
     with tqdm(desc=chapter.name, total=chapter.text.count('"cell_type"') + 1, unit="cell") as bar:
         outcome = execute(task, lambda **_: bar.update())
-        bar.total = bar.n
+        if not outcome.error:
+            bar.total = bar.n
+    failed = target.with_suffix(".failed.ipynb")
     if outcome.error:
-        save_json(failed := target.with_suffix(".failed.ipynb"), outcome.notebook)
+        save_json(failed, outcome.notebook)
         raise ValueError(f"{outcome.error}\n  The notebook as far as it ran: {failed}")
     save_json(target, outcome.notebook)
+    failed.unlink(missing_ok=True)
     print("Rendering the report", file=sys.stderr)
     _write_report(outcome.notebook, report)
     print(f"Wrote {target}\nWrote {report / 'index.html'}")
@@ -65,6 +68,8 @@ def _check_video(path: str, reading: dict[str, Any]) -> None:
     """Refuse a bad file or option before a kernel starts, and say that a chapter reduces video."""
     from dtcore.data.video_reading import iter_frames
 
+    if unknown := set(reading) - {"size", "crop", "start", "stop"}:
+        raise ValueError(f"reading takes size, crop, start and stop, got {unknown.pop()!r}")
     if Path(path).is_file():
         iter_frames(path, **reading)
     if not {"size", "stop"} <= set(reading):

@@ -13,6 +13,7 @@ import yaml
 from dtcore.commands.chapters import book_folder
 
 BINDER = "https://mybinder.org"
+MATHJAX = "tex-chtml.js"
 
 
 def settings(links: bool = True) -> dict[str, Any]:
@@ -87,4 +88,9 @@ def render(files: dict[str, bytes], config: dict[str, Any], toc: str, output: Pa
         problems = result.stderr.partition("Traceback")[0].strip() or result.stderr.strip()
         problems = re.sub(r"\x1b\[[\d;]*m", "", problems)  # colour codes
         raise ValueError(f"Jupyter Book could not build the pages:\n{problems}")
+    # Unused builds of MathJax, and debuggers' maps, would be over half the size of a report.
+    static = build / "html/_static"
+    for file in [*static.glob("mathjax/*-*.js"), *static.rglob("*.map")]:
+        if file.name != MATHJAX:
+            file.unlink()
     return build / "html"

@@ -48,7 +48,8 @@ def _grid(chapter: Chapter, lines: list[list[str]]) -> dict[str, list[Any]]:
     for name, *texts in lines:
         if not texts:
             raise ValueError(f"-p {name} needs at least one value")
-        if isinstance(chapter.defaults.get(name), int | float | str):
+        default = chapter.defaults.get(name)
+        if name not in FILE_PARAMETERS and not isinstance(default, list | tuple | dict):
             texts = [part for text in texts for part in text.split(",") if part]
         grid.setdefault(name, []).extend(chapter.value(name, text) for text in texts)
     if (count := prod(map(len, grid.values()))) > MOST_RUNS:
@@ -84,7 +85,8 @@ def run(args: Namespace) -> None:
     stored = {task.key: folder / "runs" / f"{task.key}.json" for task in tasks}
     (folder / "runs").mkdir(parents=True, exist_ok=True)
     waiting = list({task.key: task for task in tasks if not stored[task.key].exists()}.values())
-    print(f"Running {len(waiting)} of {len(stored)}; the rest are done", file=sys.stderr)
+    done = "; the rest are done" * (len(waiting) < len(stored))
+    print(f"Running {len(waiting)} of {len(stored)}{done}", file=sys.stderr)
 
     errors = {}
     with _workers(args.dask):
@@ -110,10 +112,16 @@ def run(args: Namespace) -> None:
         shown = [
             {k: Path(v).name if k in FILE_PARAMETERS else v for k, v in p.items()} for p in points
         ]
-        title = f"{chapter.name}, on {' and '.join(sorted(set(kinds) - {''}))} data"
+        used = sorted({result["kind"] for run in runs for result in run})
+        title = f"{chapter.name}, on {' and '.join(used)} data"
+        title += f" ({len(errors)} of {len(stored)} runs failed)" * bool(errors)
         with atomic_path(folder / "results.png") as scratch:
             sweep_figure(shown, results, names, title).savefig(scratch)
         print(f"Wrote {folder / 'results.png'}")
+    else:
+        (folder / "results.png").unlink(missing_ok=True)  # it would show an earlier sweep
+        if not errors:
+            print(f"There is no plot: {chapter.name} records no result on this data.")
     if errors:
         first = next(iter(errors.values()))
         raise ValueError(f"{len(errors)} of {len(stored)} runs failed; see the CSV. {first}")

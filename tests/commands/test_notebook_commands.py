@@ -2,10 +2,16 @@
 
 import csv
 import json
+import re
 import shutil
+import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import nbformat
+import psutil
 import pytest
 
 from dtcore.commands import execution, site
@@ -15,7 +21,7 @@ from dtcore.commands.cli import main
 from dtcore.commands.expected import surprises
 from dtcore.project import PROJECT
 
-PARAMETERS = "order = 2  # how many\nvideo = None\nsizes = [1]\nrate = 0.5"
+PARAMETERS = "order = 2  # how many\nvideo = None\nreading = {}\nsizes = [1]\nrate = 0.5"
 # What `record` shows, without the cost of importing the display layer in each kernel.
 RECORD = """
 note = {"record": "inverse", "value": 1 / order, "kind": "simulated"}
@@ -82,6 +88,7 @@ def test_parameters_the_library_and_the_data_each_change_the_key(monkeypatch):
         ("run 1 -p order many", "a value like 2"),
         ("run 1 -p video absent.mp4", "does not exist"),
         ("run 1 --stop 5", "-p video"),
+        ("run 1 -p video _config.yml -p reading {'fps':5} --stop 5", "got 'fps'"),
         ("run nine", "01-one"),
         ("run 1 -o notebooks", "replace the input"),
         ("sweep 1 -p order", "at least one value"),
@@ -95,6 +102,12 @@ def test_mistakes_get_one_line(line, message, capsys):
 def test_values_take_the_type_of_their_default():
     pairs = [("sizes", "3,4"), ("sizes", "3"), ("rate", "1e-3")]
     assert [find_chapter("01").value(*pair) for pair in pairs] == [[3, 4], [3], 0.001]
+
+
+def test_the_copy_is_used_from_its_own_subfolders(monkeypatch):
+    mine = chapter_paths()
+    monkeypatch.chdir("notebooks/expected")
+    assert chapter_paths() == mine == [find_chapter("one").path]
 
 
 def test_help_lists_parameters(capsys):
@@ -111,6 +124,30 @@ def test_a_sweep_survives_a_failure_and_resumes(capsys):
     assert [row["inverse"] for row in rows] == ["0.25", "", "0.5"]
     assert "ZeroDivisionError" in rows[1]["error"]
     assert Path("sweeps/01-one/results.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_sweep_that_records_nothing_says_so_and_leaves_no_old_plot(capsys):
+    write_chapter("01-one", "pass")
+    plot = Path("sweeps/01-one/results.png")
+    plot.parent.mkdir(parents=True)
+    plot.touch()
+    assert main(["sweep", "one", "-p", "order", "1"]) == 0
+    assert "no plot" in capsys.readouterr().out and not plot.exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_an_interrupted_sweep_stops_its_kernels_without_a_traceback(jobs):
+    write_chapter("01-one", "import os, time; open(f'{os.getpid()}.pid', 'w'); time.sleep(60)")
+    script = "from dtcore.commands.cli import main; exit(main())"
+    line = [sys.executable, "-c", script, "sweep", "one", "-p", "order", "1,2", "--jobs", jobs]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as sweep:
+        while sweep.poll() is None and len(list(Path().glob("*.pid"))) < int(jobs):
+            time.sleep(0.1)
+        kernels = [psutil.Process(int(file.stem)) for file in Path().glob("*.pid")]
+        sweep.send_signal(signal.SIGTERM)
+        assert "Traceback" not in sweep.communicate()[1]
+    assert sweep.returncode == 130 and not psutil.wait_procs(kernels, timeout=10)[1]
 
 
 @pytest.mark.slow
@@ -136,10 +173,19 @@ def test_a_dead_kernel_is_a_failed_run(capsys):
 
 @pytest.mark.slow
 def test_run_writes_a_notebook_and_a_report():
+    assert main(["run", "one", "-p", "order", "0"]) == 1
+    assert Path("runs/01-one/01-one.failed.ipynb").exists()
     assert main(["run", "one", "-p", "order", "8"]) == 0
+    assert not Path("runs/01-one/01-one.failed.ipynb").exists()
     notebook = json.loads(Path("runs/01-one/01-one.ipynb").read_bytes())
     assert execution.recorded(notebook, "record")[0]["value"] == 0.125
-    assert "See another page." in Path("runs/01-one/report/index.html").read_text()
+    report = Path("runs/01-one/report")
+    page = (report / "index.html").read_text()
+    assert "See another page." in page
+    scripts = re.findall(r'<script[^>]* src="([^"?]+)', page)
+    assert any("mathjax" in name for name in scripts)
+    assert all((report / name).is_file() for name in scripts)
+    assert sum(file.stat().st_size for file in report.rglob("*")) < 15e6
 
 
 def test_links_appear_only_with_a_repository():
