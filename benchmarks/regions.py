@@ -52,5 +52,5 @@ JOBS = [
     signature_job(
         "signatures, default (interpolated from every 4th pixel)", STRIDE, (43, 115), 0.03
     ),
-    signature_job("signatures, exact at every pixel", 1, (43,), 1e-4),
+    signature_job("signatures at every pixel", 1, (43, 115), 1e-3),
 ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from dtcore.methods.checks import Array
 from dtcore.methods.level_sets import Regions, evolve
+from dtcore.methods.time_blocks import in_parallel
 
 BAND_VALUES = 2**17  # a band of rows this large stays in the processor's cache
 
@@ -20,7 +21,8 @@ def lag_products(video: Array, order: int) -> Array:
     n_frames, height, width = video.shape[:3]
     products = np.empty((order + 1, order + 1, height, width))
     rows = max(1, BAND_VALUES // video[:, 0].size)
-    for top in range(0, height, rows):
+
+    def fill(top: int) -> None:
         # Smooth footage is predicted so well that float32 would lose the errors.
         y = video[:, top : top + rows].astype(float, order="C")
         y -= y.mean(axis=0)
@@ -34,6 +36,8 @@ def lag_products(video: Array, order: int) -> Array:
                 sums[i, j] = sums[i - 1, j - 1] + gained
             sums[j, i] = sums[i, j]
         products[:, :, top : top + rows] = sums if video.ndim == 3 else sums.sum(axis=-1)
+
+    in_parallel(fill, range(0, height, rows))
     return products
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtcore.methods.ar_regions import ar_regions
+from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array, as_count, as_video
 from dtcore.methods.level_sets import starting_circles
 from dtcore.methods.regions import MAX_ITERATIONS, check_region_count, check_smoothness
@@ -12,6 +13,7 @@ from dtcore.methods.regions import MAX_ITERATIONS, check_region_count, check_smo
 ITERATIONS_PER_FRAME = 7
 
 
+@serial_blas()
 def window_labels(
     video: ArrayLike,
     n_regions: int = 2,

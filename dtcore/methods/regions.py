@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtcore.methods.ar_regions import ar_regions
+from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array, as_count, as_real, as_video, check_choice
 from dtcore.methods.level_sets import Regions, starting_circles
 from dtcore.methods.seam_regions import seam_regions
@@ -18,6 +19,7 @@ MIN_FRAMES, MIN_SIDE = 5, 8
 FLAT = 0.02  # a border that varies by less than this share of the video's range is a bar
 
 
+@serial_blas()
 def segment_regions(
     video: ArrayLike,
     n_regions: int = 2,

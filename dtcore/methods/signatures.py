@@ -2,55 +2,55 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array
 from dtcore.methods.frames import to_gray
+from dtcore.methods.leading_vectors import leading_vectors
 from dtcore.methods.level_sets import Regions, evolve
 from dtcore.methods.observability import own_gramians
-from dtcore.methods.time_blocks import unit_range, value_span
+from dtcore.methods.time_blocks import in_parallel, unit_range, value_span
 
 PATCH = 11
 STRIDE = 4
-BATCH = 32
+TILE = (17, 33)  # rows and columns of patches that a thread takes at a time
+SPARE = 6  # components beyond the order
 # Each reference is fitted along a line between two (row, column) points, in fractions of the frame.
 REFERENCES = {"centre": ((0.4, 0.4), (0.6, 0.6)), "top": ((0, 0), (0, 1)), "left": ((0, 0), (1, 0))}
 
 
-def local_models(patches: Array, order: int) -> tuple[Array, Array]:
-    """``A`` and ``C`` for each of a stack of centred ``(pixels, T)`` patches.
+def local_models(C: Array, states: Array) -> tuple[Array, Array]:
+    """``(A, C)`` for a stack of patches, from eq. 5's ``C`` and ``(order, T)`` states.
 
-    ``C`` is eq. 5's. ``A`` is the Yule-Walker estimate, since eq. 6 is often unstable and an
-    unstable model has no subspace angles.
+    ``A`` is the Yule-Walker estimate, since eq. 6 is often unstable and an unstable model has no
+    subspace angles.
     """
-    from scipy.linalg.lapack import ssyevr
+    states = states.astype(float)
+    energies = states @ states.mT
+    energies += (1e-9 * energies[:, :1, :1] + 1e-30) * np.eye(C.shape[2])
+    return np.linalg.solve(energies, states[..., :-1] @ states[..., 1:].mT).mT, C.astype(float)
 
-    covariances = patches @ patches.mT
-    pixels = covariances.shape[1]
-    leading = [
-        ssyevr(c.T, range="I", il=pixels - order + 1, iu=pixels, lower=1)[1] for c in covariances
-    ]
-    C = np.array(leading)
-    states = (C.mT @ patches).astype(float)
-    energies = (states**2).sum(axis=2)[:, None]
-    floor = 1e-9 * energies.max(axis=2, keepdims=True) + 1e-30
-    return states[..., 1:] @ states[..., :-1].mT / (energies + floor), C.astype(float)
+
+def whitened(A: Array, C: Array) -> tuple[Array, Array]:
+    """The same models, in the bases that make their observability matrices orthonormal."""
+    floor = 1e-10 * np.eye(A.shape[1])  # a patch may have fewer moving pixels than states
+    root = np.linalg.cholesky(own_gramians(A, C.mT @ C + floor, None)).mT
+    inverse = np.linalg.inv(root)
+    return root @ A @ inverse, C @ inverse
 
 
 def cosines(models: tuple[Array, Array], reference: tuple[Array, Array]) -> Array:
-    """Cosines of the subspace angles from each of a stack of ``(A, C)`` to one, largest first."""
+    """Cosines of the subspace angles from a stack of `whitened` models to one, largest first."""
     (A, C), (A0, C0) = models, reference
-    count, order = A.shape[:2]
-    # Side by side, two models have one Gramian that holds their own and the one between them.
-    joint = np.zeros((count, 2 * order, 2 * order))
-    joint[:, :order, :order], joint[:, order:, order:] = A, A0
-    outputs = np.concatenate([C, np.broadcast_to(C0, C.shape)], axis=2)
-    gramian = own_gramians(joint, outputs.mT @ outputs, None)
-    own = np.linalg.inv(np.linalg.cholesky(gramian[:, :order, :order]))
-    other = np.linalg.inv(np.linalg.cholesky(gramian[0, order:, order:]))
-    return np.linalg.svd(own @ gramian[:, :order, order:] @ other.T, compute_uv=False).clip(0, 1)
+    cross = C.mT @ C0
+    while np.abs(A).max() * np.abs(A0).max() > 1e-6:  # each step doubles the terms summed
+        cross += A.mT @ cross @ A0
+        A, A0 = A @ A, A0 @ A0
+    return np.sqrt(np.linalg.eigvalsh(cross @ cross.mT)[:, ::-1].clip(0, 1))
 
 
 def reference_corners(size: tuple[int, ...], place: str) -> list[tuple[int, int]]:
@@ -71,7 +71,7 @@ def signature_maps(
 ) -> list[Array]:
     """``(H, W, order)`` signatures (eq. 20) of the 11 x 11 patch at each pixel, for each reference.
 
-    They are exact at every ``stride``-th patch and interpolated between, where patches mostly
+    They are computed at every ``stride``-th patch and interpolated between, where patches mostly
     overlap. Pixels near the edge take the nearest whole patch. A still patch has no model, and its
     signature is zero.
     """
@@ -86,24 +86,56 @@ def signature_maps(
         band = band - band[0]  # so that a still pixel is exactly zero
         return np.ascontiguousarray((band - band.mean(axis=0)).T)
 
-    references = []
-    for place in places:
+    def reference(place: str) -> tuple[Array, Array]:
         parts = [centred(r, slice(c, c + PATCH)) for r, c in reference_corners(size, place)]
-        references.append(local_models(np.dstack(parts).reshape(1, PATCH**2, -1), order))
+        patch = np.dstack(parts).reshape(1, PATCH**2, -1).astype(float)
+        C = np.linalg.eigh(-patch @ patch.mT)[1][..., :order]
+        return whitened(*local_models(C, C.mT @ patch))
 
-    rows, columns = (np.unique([*range(0, n - PATCH, stride), n - PATCH]) for n in size)
+    def fill(tile: tuple[Array, Array]) -> None:
+        """Work down a tile of patches. Each one's states are the guess for the patch below."""
+        corners = columns[tile[1]]
+        noise = np.random.default_rng(0).standard_normal((order + SPARE, len(video)), np.float32)
+        states = np.zeros_like(noise)
+        width = corners[-1] + PATCH - corners[0]
+        products = np.empty((width * PATCH, width * PATCH), np.float32)
+        for i in tile[0]:
+            band = centred(rows[i], slice(corners[0], corners[-1] + PATCH))
+            patches, covariances = _patches(band, stride, products)
+            guess = states + 1e-12 * noise  # there are no states above the tile or a still patch
+            C = leading_vectors(covariances, patches @ guess.mT, order)
+            states = C.mT @ patches
+            moving = states.any(axis=(1, 2))
+            if moving.any():
+                models = whitened(*local_models(C[moving, :, :order], states[moving, :order]))
+                grids[:, i, tile[1][moving]] = [cosines(models, other) for other in references]
+
+    rows, columns = (np.arange(0, n - PATCH + 1, stride) for n in size)
     grids = np.zeros((len(places), len(rows), len(columns), order))
-    for i, row in enumerate(rows):
-        band = centred(row, slice(None))
-        windows = np.moveaxis(sliding_window_view(band, PATCH, axis=0), 3, 1)
-        moves = sliding_window_view(band.any(axis=(1, 2)), PATCH)[columns]
-        moving = np.flatnonzero(moves.any(axis=1))
-        for first in range(0, len(moving), BATCH):
-            batch = moving[first : first + BATCH]
-            models = local_models(windows[columns[batch]].reshape(len(batch), PATCH**2, -1), order)
-            grids[:, i, batch] = [cosines(models, reference) for reference in references]
     down, across = _interpolation(rows, size[0]), _interpolation(columns, size[1])
-    return [across @ np.tensordot(down, grid, 1) for grid in grids]
+    with serial_blas():
+        references = [reference(place) for place in places]
+        # The tiles are the same for any number of threads, and so is the result.
+        in_parallel(fill, list(product(_runs(len(rows), TILE[0]), _runs(len(columns), TILE[1]))))
+        return [across @ np.tensordot(down, grid, 1) for grid in grids]
+
+
+def _runs(count: int, longest: int) -> list[Array]:
+    return np.array_split(np.arange(count), -(-count // longest))
+
+
+def _patches(band: Array, stride: int, products: Array) -> tuple[Array, Array]:
+    """Views of a band's ``(pixels, T)`` patches and of their covariances.
+
+    Patches overlap, so their covariances lie along the diagonal of one matrix, ``products``.
+    """
+    pixels, series = PATCH**2, band.reshape(-1, band.shape[2])
+    step, group = PATCH * stride, max(1, PATCH // stride)
+    for first in range(0, len(series) - pixels + 1, group * step):
+        shared = slice(first, first + (group - 1) * step + pixels)
+        np.matmul(series[shared], series[shared].T, out=products[shared, shared])
+    blocks = sliding_window_view(products, (pixels, pixels)).diagonal()
+    return sliding_window_view(series, pixels, axis=0).mT[::step], np.moveaxis(blocks, 2, 0)[::step]
 
 
 def _interpolation(corners: Array, length: int) -> Array:
