@@ -135,8 +135,9 @@ def _haste(gray: Array) -> list[Array]:
             (np.sqrt(moved[before] * moved[now]), edges),
         ]
         logs = np.hstack([np.log((a + NOISE) / (b + 4 * NOISE)) for a, b in ratios])
-        # A repeated frame bends sharply, yet it means slow motion.
+        # Repeated frames bend sharply, yet they mean slow motion. One alone is only a stutter.
         repeated = moved.max(axis=1) == 0
-        logs[repeated[before] | repeated[now]] -= 3
+        recurs = stride > 1 or np.convolve(repeated, np.ones(4), "valid") > 1
+        logs[(repeated[before] | repeated[now]) & recurs] -= 3
         measures.append(logs)
     return measures

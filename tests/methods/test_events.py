@@ -49,6 +49,13 @@ def test_repeated_frames_are_not_cuts():
     assert score(film.labels.repeat(3), film.video.repeat(3, axis=0)) == 1
 
 
+@pytest.mark.parametrize("name", ["ocean", "vortex", "foliage"])
+def test_a_stutter_is_no_change_of_speed(name):
+    repeats = np.ones(120, int)
+    repeats[40:80:3] = 2
+    assert dt.segment_events(scenes()[name].repeat(repeats, axis=0)).n_events == 1
+
+
 def test_segments_cover_the_video():
     events = dt.segment_events(splice(scenes(), RECURRING).video)
     assert events.n_events == 3
