@@ -11,6 +11,7 @@ Array = NDArray[Any]
 
 # Squares of larger values, summed over a video, overflow float64.
 LARGEST_VALUE = 1e100
+PICTURE_WIDTH = 32  # from here up, (H, W, 3) is a picture and not a video 3 pixels wide
 
 
 def as_real(values: ArrayLike, name: str) -> Array:
@@ -43,6 +44,11 @@ def as_video(video: ArrayLike, *, min_frames: int = 1, varying: bool = False) ->
         raise ValueError(
             f"the video has shape {array.shape}, which looks like RGBA; "
             "drop the alpha channel with video[..., :3]"
+        )
+    if array.shape[2:] == (3,) and array.shape[1] >= PICTURE_WIDTH and len(array) > 1:
+        raise ValueError(
+            f"the video has shape {array.shape}, which looks like one colour picture; "
+            "a video has shape (T, H, W) or (T, H, W, 3)"
         )
     if array.ndim != 3 and array.shape[3:] != (3,):
         raise ValueError(f"a video has shape (T, H, W) or (T, H, W, 3), got {array.shape}")

@@ -83,6 +83,8 @@ def as_corpus(clips: Any) -> Any:
     """``clips`` with a length. A sequence that reads its clips on demand is left to do so."""
     if isinstance(clips, str) or not isinstance(clips, Iterable):
         raise ValueError(f"give a list of videos or of tracks, not a {type(clips).__name__}")
+    if isinstance(clips, np.ndarray) and clips.shape[3:] == (3,):
+        raise ValueError(f"got one colour video of shape {clips.shape}; give a list, as in [video]")
     corpus = clips if isinstance(clips, Sized) else list(clips)
     if len(corpus) == 0:
         raise ValueError("the list of clips is empty; give at least one video or track")

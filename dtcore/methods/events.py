@@ -71,6 +71,8 @@ def _by_gpca(video: Array, n_events: int | None, order: int) -> Array:
 
     states = principal_components(video, 3).states
     channels = states.shape[1]
+    if channels == 0:
+        raise ValueError("the video's changes are too small to square; scale it up")
     counts = [n_events] if n_events else range(1, MOST_GPCA_EVENTS + 1)
     counts = [n for n in counts if samples_needed(order, n, channels) <= len(video)] or counts[:1]
     # Removing the mean frame leaves each event at a level of its own, hence the offsets.

@@ -24,6 +24,8 @@ def as_track(track: ArrayLike, *, min_samples: int) -> Array:
             f"time first), this needs {min_samples}"
         )
     array = array.reshape(len(array), -1)
+    if array.itemsize > 8:  # LAPACK has no extended precision
+        array = array.astype(float)
     if (array[0] == array[1]).all() and (array.min(axis=0) == array.max(axis=0)).all():
         raise ValueError("the track is constant: every sample is the same, so it has no dynamics")
     return array

@@ -105,6 +105,8 @@ def _mean_and_spread(y: Array) -> tuple[Array, Array]:
     low, high = y.min(axis=0).astype(float), y.max(axis=0).astype(float)
     if (largest := max(-low.min(), high.max())) > 1e45:  # R holds its square
         raise ValueError(f"the track has values as large as {largest:.1e}; scale it below 1e45")
+    if largest < 1e-45:  # and K its inverse
+        raise ValueError(f"the track's values are all below {largest:.1e}; scale it above 1e-45")
     # A channel that moves only in its last digits, like a joint minus itself, is constant.
     moves = high - low > 1e-14 * np.maximum(-low, high)
     mean = y.mean(axis=0, dtype=float).clip(low, high)

@@ -9,6 +9,7 @@ from dtcore.methods.checks import Array
 from dtcore.methods.clipping import unclip
 
 SAFE_DISTANCE = 3.0  # standard deviations from black and white at which clipping is negligible
+SAFE_VARIANCE = 1e60  # states that vary more may overflow single precision
 
 
 class Renderer:
@@ -19,6 +20,8 @@ class Renderer:
     ) -> None:
         self.images, self.dtype, self.frame_shape = C.T, dtype, mean.shape
         self.precision = np.result_type(dtype, np.float32)
+        if dtype.kind == "f" and gain * gain * variances.sum() > SAFE_VARIANCE:
+            self.precision = np.result_type(dtype, np.float64)
         self.offset, self.gain = mean.ravel().copy(), np.full(len(C), gain)
         if dtype.kind == "f":
             self.low, self.high = float(np.finfo(dtype).min), float(np.finfo(dtype).max)
