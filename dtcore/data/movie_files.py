@@ -1,5 +1,6 @@
 """Compressed video (mp4, mov, avi, webm and the like), decoded by FFmpeg through PyAV."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,19 +25,38 @@ def _is_mirrored(frame: Any) -> bool:
     return bool(np.linalg.det(np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]) < 0)
 
 
+def _ends_inside_a_box(path: Path) -> bool:
+    """Whether an mp4 stops part of the way through a fragment, which no index may mention."""
+    with path.open("rb") as file:
+        start, length = 0, path.stat().st_size
+        while start + 8 <= length:
+            file.seek(start)
+            size, kind, long_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
+            size = long_size if size == 1 else size
+            if size < 8:
+                break
+            if (start := start + size) > length:
+                return kind in (b"moof", b"mdat")  # a phone may append other data
+    return False
+
+
 class Movie:
     """A compressed video file. Opening it reads the packets but decodes only one frame."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._opened("is not a video, or is truncated") as (container, stream):
-            self.stamps = self._stamps(container, stream)
+            stamps = self._stamps(container, stream)
             tick, nominal = float(stream.time_base), stream.guessed_rate or stream.average_rate
+            broadcast = container.format.name in ("mpeg", "mpegts")
             self.seekable = container.format.name.startswith(("mov", "matroska"))
         with self._opened("is damaged") as (container, stream):
             first = next(container.decode(stream), None)
-        if first is None or len(self.stamps) == 0:
+        if first is None or len(stamps) == 0:
             raise ValueError(f"{path} holds no frames: it is empty or truncated")
+        if broadcast and first.pts is not None:  # a recording may start before its first key frame
+            stamps = stamps[np.argmax(stamps == first.pts) :]
+        self.stamps = np.sort(stamps)
         self.stored_size, self.turns = (first.height, first.width), round(first.rotation / 90) % 4
         self.mirrored = _is_mirrored(first)
         times = (self.stamps - self.stamps[0]) * tick
@@ -67,7 +87,7 @@ class Movie:
             raise ValueError(f"{self.path} {fault} ({error.strerror})") from error
 
     def _stamps(self, container: Any, stream: Any) -> Array:
-        """The sorted time stamps of the frames, once the file is known to be whole."""
+        """The time stamps of the frames as stored, once the file is known to be whole."""
         stamps, ends, cut = [], {stream.index: 0.0}, False
         for packet in container.demux():
             if packet.size == 0:
@@ -87,13 +107,13 @@ class Movie:
         listed = container.format.name.startswith("mov") and len(stream.index_entries)
         if listed:
             last = stream.index_entries[listed - 1]
-            cut |= last.pos + last.size > self.path.stat().st_size
+            cut |= last.pos + last.size > self.path.stat().st_size or _ends_inside_a_box(self.path)
         if cut or (not listed and found < promised - held - MISSING_SECONDS):
             raise ValueError(
                 f"{self.path} is truncated or damaged: its data stops after {len(stamps)} "
                 "frames, short of what its header promises; copy or export it again"
             )
-        return np.sort(stamps)
+        return np.array(stamps)
 
     def frames(self, view: View, rough: bool = False) -> Iterator[Array]:
         """The frames of a view. ``rough`` skips the decoder's deblocking filter."""

@@ -187,6 +187,26 @@ def test_truncated_files(tmp_path, suffix, share):
         dt.read_video(path)
 
 
+def test_a_fragmented_mp4(tmp_path):
+    path = encode(tmp_path / "v.mp4", steps(), options={"movflags": "frag_keyframe+empty_moov"})
+    whole = path.read_bytes()
+    path.write_bytes(whole + b"a phone's own trailer")
+    assert_array_equal(numbers(dt.read_video(path, start=20)), range(20, 40))
+    path.write_bytes(whole[: whole.rindex(b"moof") + 20])
+    with pytest.raises(ValueError, match="truncated"):
+        dt.read_video(path)
+
+
+def test_a_recording_that_starts_between_key_frames(tmp_path):
+    path = encode(tmp_path / "v.ts", steps(), "libx264")
+    with av.open(str(path)) as container:
+        fourth = [packet.pos for packet in container.demux()][3]
+    path.write_bytes(path.read_bytes()[fourth:])
+    shown = numbers(dt.read_video(path))
+    assert_array_equal(shown, range(40 - dt.video_info(path).n_frames, 40))
+    assert len(shown) >= 32
+
+
 @pytest.mark.parametrize(
     "name, content, cause",
     [
