@@ -1,6 +1,7 @@
 """The videos or tracks that `distances` and `classify` compare, read one at a time."""
 
 import sys
+import warnings
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -154,28 +155,35 @@ class ClipFiles:
 
     paths: list[Path]
     plan: dict[Path, dict[str, Any]]
+    progress: Any
 
     def __len__(self) -> int:
         return len(self.paths)
 
     def __iter__(self) -> Iterator[Any]:
-        from tqdm import tqdm
-
         import dtcore as dt
 
-        for path in tqdm(self.paths, "Reading", unit="clip", leave=False):
+        self.progress.reset()
+        for path in self.paths:
             options = dict(self.plan[path])
             keep, read = options.pop("keep"), dt.read_tracks if is_track(path) else dt.read_video
             yield read(path, **options)[keep]
+            self.progress.update()
 
 
 @contextmanager
 def reading(paths: list[Path], plan: dict[Path, dict[str, Any]]) -> Iterator[ClipFiles]:
     """The clips in these files. An error about one of them names its file."""
+    from tqdm import tqdm
+
     from dtcore.methods.corpus import ClipError
 
+    bar = tqdm(desc="Reading", total=len(paths), unit="clip", leave=False)
     try:
-        yield ClipFiles(paths, plan)
+        with bar, warnings.catch_warnings():
+            # A reader's warning is a note to the user, who has no use for its source line.
+            warnings.showwarning = lambda message, *_: bar.write(str(message), sys.stderr)
+            yield ClipFiles(paths, plan, bar)
     except ClipError as error:
         index, reason = error.args
         raise ValueError(f"{paths[index]}: {reason}") from error

@@ -80,6 +80,16 @@ def test_what_a_folder_holds(tmp_path, files, clips):
     assert expand([tmp_path]) == [tmp_path / name for name in clips.split()]
 
 
+def test_notes_and_errors_are_plain_lines(tmp_path, capsys):
+    indexed, still = tmp_path / "indexed.csv", tmp_path / "still.csv"
+    np.savetxt(indexed, np.c_[range(30), np.sin(np.arange(30))])
+    np.savetxt(still, np.ones(30))
+    assert run("distances", indexed, *[still] * 9, "-o", tmp_path / "out.csv") == 1
+    lines = capsys.readouterr().err.splitlines()
+    assert any(line.startswith("indexed.csv: the first column") for line in lines)
+    assert lines[-1].startswith("dtcore distances: error:")
+
+
 def test_a_folder_of_tracks_is_clustered(tmp_path, capsys):
     for k, pole in enumerate([0.9, -0.6, 0.9, -0.6]):
         track(tmp_path / "in" / f"{k}.csv", pole, k)
