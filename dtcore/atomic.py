@@ -17,5 +17,10 @@ def atomic_path(path: FilePath) -> Iterator[Path]:
         raise IsADirectoryError(f"cannot write {path}: it is a folder; give a file name")
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
-        yield Path(scratch, target.name)
+        try:
+            yield Path(scratch, target.name)
+        except OSError as error:
+            if error.filename or str(path) in str(error):
+                raise
+            raise OSError(f"cannot write {path}: {error.strerror or error}") from error
         Path(scratch, target.name).replace(target)

@@ -54,7 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         argv = sys.argv[1:]
         # Being told to stop then clears up partial files, as Ctrl-C does.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+            if signal.getsignal(stop) == signal.SIG_DFL:  # nohup must still work
+                signal.signal(stop, signal.default_int_handler)
     name = _command_name(argv)
     try:
         args = command_parser(name).parse_args(argv[1:])
