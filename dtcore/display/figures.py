@@ -22,12 +22,19 @@ def rendered(figure: Figure) -> Image.Image:
 
     plt.close(figure)
     canvas: Any = FigureCanvasAgg(figure)
-    canvas.draw()
-    pixels = np.asarray(canvas.buffer_rgba())
-    # Around axes of a fixed aspect, one pass of the layout can leave a label over the edge.
-    if (pixels[[0, -1]] < 255).any() or (pixels[:, [0, -1]] < 255).any():
+
+    def drawn() -> Image.Image:
         canvas.draw()
-    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+    # Around axes of a fixed aspect, the layout can leave a label over the edge. Each pass differs.
+    first = drawn()
+    return min(first, drawn(), key=_ink_on_edge) if _ink_on_edge(first) else first
+
+
+def _ink_on_edge(image: Image.Image) -> int:
+    pixels = np.asarray(image)
+    return int((pixels[[0, -1]] < 255).sum() + (pixels[:, [0, -1]] < 255).sum())
 
 
 def _encoded(image: Image.Image, kind: str, **options: int) -> bytes:
