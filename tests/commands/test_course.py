@@ -16,6 +16,7 @@ from nbgrader.api import Gradebook
 from dtcore.commands.cli import main
 from dtcore.commands.coursework import release
 from dtcore.commands.coursework.checks import expect, own_work
+from dtcore.commands.coursework.marks import FIT
 from dtcore.methods.frames import to_gray as innocent_name
 from tests.oracles.coursework import edited, hand_in, marks, role, solved
 
@@ -185,6 +186,8 @@ def test_submissions_are_graded_as_they_arrive(course):
 def test_marks_given_by_hand_survive_every_regrade(course):
     submission = hand_in(course, "ann", "sums", solved(course, "sums"))
     assert grade(course)["ann"]["to_mark"] == "1"
+    page = course / "feedback/ann/sums/sums.html"
+    assert "not final" in page.read_text("utf-8") and FIT in page.read_text("utf-8")
     with Gradebook(f"sqlite:///{course}/gradebook.db") as gradebook:
         essay = gradebook.find_grade("why", "sums", "sums", "ann")
         essay.manual_score, essay.needs_manual_grade = 3.5, False
@@ -198,7 +201,7 @@ def test_marks_given_by_hand_survive_every_regrade(course):
     row = grade(course)["ann"]
     assert (row["score"], row["to_mark"], row["notes"]) == ("6.5", "0", "")
     assert executed.stat().st_mtime_ns == first_run
-    assert "Well argued" in (course / "feedback/ann/sums/sums.html").read_text("utf-8")
+    assert "Well argued" in page.read_text("utf-8") and "not final" not in page.read_text("utf-8")
     assert next(course.glob("replaced/*/marks.csv")).read_text() == "typed in a spreadsheet"
 
     change_master(course, "== 222", "== 223")
@@ -206,7 +209,7 @@ def test_marks_given_by_hand_survive_every_regrade(course):
     assert row["score"] == "5.5" and "check" in row["notes"]
     submission.write_text("")
     assert grade(course)["ann"]["score"] == "3.5"
-    assert not (course / "feedback/ann/sums/sums.html").exists()
+    assert not page.exists()
 
 
 @pytest.mark.slow

@@ -2,11 +2,16 @@
 
 from typing import Any
 
-from nbconvert.preprocessors import CSSHTMLHeaderPreprocessor
 from nbformat import NotebookNode
-from nbgrader.api import Assignment, SubmittedAssignment
+from nbformat.v4 import new_markdown_cell
+from nbgrader.api import Assignment, Grade, SubmittedAssignment
 from nbgrader.converters import GenerateFeedback
-from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, GetGrades
+from nbgrader.preprocessors import (
+    ClearHiddenTests,
+    ClearMarkScheme,
+    GetGrades,
+    NbGraderPreprocessor,
+)
 from nbgrader.utils import is_grade, is_solution
 from tqdm import tqdm
 from traitlets.config import Config
@@ -25,6 +30,8 @@ COLUMNS = [
     "status",
     "notes",
 ]
+FIT = "img { max-width: 100% } .container pre { white-space: pre-wrap; word-break: normal }"
+UNMARKED = "**This score is not final.** A written answer shows 0 until it has been marked."
 
 
 class HideTests(ClearHiddenTests):
@@ -41,9 +48,40 @@ class HideTests(ClearHiddenTests):
         return super().preprocess_cell(cell, resources, cell_index)
 
 
+class FitPage(NbGraderPreprocessor):
+    """nbgrader's page cuts off wide figures and long lines."""
+
+    def preprocess(self, nb: NotebookNode, resources: Any) -> Any:
+        resources["inlining"] = {"css": [FIT]}
+        return nb, resources
+
+
+class ExplainZeros(GetGrades):
+    """nbgrader shows 0 for an answer that nobody has marked yet, so the page says that it does."""
+
+    def preprocess(self, nb: NotebookNode, resources: Any) -> Any:
+        self.waiting = False
+        nb, resources = super().preprocess(nb, resources)
+        if self.waiting:
+            nb.cells.insert(0, new_markdown_cell(UNMARKED))
+        return nb, resources
+
+    def preprocess_cell(self, cell: NotebookNode, resources: Any, cell_index: int) -> Any:
+        if is_grade(cell):
+            place = self.notebook_id, self.assignment_id, self.student_id
+            self.waiting |= _waits(
+                self.gradebook.find_grade(cell.metadata.nbgrader.grade_id, *place)
+            )
+        return super().preprocess_cell(cell, resources, cell_index)
+
+
+def _waits(grade: Grade) -> bool:
+    return grade.auto_score is None and grade.manual_score is None
+
+
 def write_feedback(course: Course) -> None:
     """Write every feedback folder, with the marks and comments now in the gradebook."""
-    steps = [GetGrades, HideTests, ClearMarkScheme, CSSHTMLHeaderPreprocessor]
+    steps = [ExplainZeros, HideTests, ClearMarkScheme, FitPage]
     with course.gradebook() as gradebook:
         names = [
             f"{submission.student_id}/{assignment.name}"
@@ -124,7 +162,7 @@ def _row(
         assignment.max_score,
         float(sum(grade.auto_score or 0 for grade in grades if grade.cell_id in tests)),
         float(sum(tests.values())),
-        sum(grade.auto_score is None and grade.manual_score is None for grade in grades),
+        sum(map(_waits, grades)),
         entry.get("status", "graded") if work else "missing",
         "; ".join(notes),
     ]
