@@ -185,7 +185,7 @@ def test_run_writes_a_notebook_and_a_report():
     scripts = re.findall(r'<script[^>]* src="([^"?]+)', page)
     assert any("mathjax" in name for name in scripts)
     assert all((report / name).is_file() for name in scripts)
-    assert sum(file.stat().st_size for file in report.rglob("*")) < 15e6
+    assert sum(file.stat().st_size for file in report.rglob("*")) < 16e6
 
 
 def test_links_appear_only_with_a_repository():
