@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
+from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array, as_count, as_video, check_choice
 from dtcore.methods.moving_gpca import batch_labels, recursive_labels
 from dtcore.methods.moving_objects import MIN_FRAMES, MIN_SIDE, object_labels
@@ -27,6 +28,7 @@ class MovingSegmentation:
     labels: Array
 
 
+@serial_blas()
 def segment_moving(
     video: ArrayLike,
     n_regions: int = 2,

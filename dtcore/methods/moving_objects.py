@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, gaussian_filter1d
+from scipy.ndimage import gaussian_filter, gaussian_filter1d, maximum_filter
 
 from dtcore.methods.checks import Array
 from dtcore.methods.frames import shrink
 from dtcore.methods.local_motion import CELL, cell_features
 from dtcore.methods.moving_outline import outline
+from dtcore.methods.moving_seam import SHARP, seam_masks
 from dtcore.methods.moving_search import travellers
 
 # Larger frames are reduced to this many pixels, but to no side under MIN_SIDE.
@@ -67,35 +68,63 @@ def _objects(video: Array, n_wanted: int) -> list[tuple[Array, Array]]:
     features -= level.astype(np.float32)
     features /= spread.astype(np.float32)
 
-    stride = -(-len(video) // SEARCH_FRAMES)
+    found = _with_seam(video, _by_look(features, 1 if video.ndim == 3 else 3, n_wanted))
+    objects: list[tuple[Array, Array]] = []
+    largest = 0.0
+    for evidence in found:
+        inside = evidence > 0
+        area = inside.sum() / max(inside.any(axis=(1, 2)).sum(), 1)
+        # Beyond the number asked for, something much smaller than the rest is background.
+        if area > 0.4 * largest * (len(objects) >= n_wanted):
+            largest = max(largest, area)
+            objects.append((evidence, features[inside] * spread + level))
+    return objects
+
+
+def _with_seam(video: Array, found: list[Array]) -> list[Array]:
+    """``found``, with the region inside a travelling seam in place of any poorer view of it."""
+    masks, strength = seam_masks(video)
+    evidence = shrink(masks, CELL) - 0.5
+    inside = evidence > 0
+    if inside.mean() > 0.3:  # the rest of the frame is background, however much it stands out
+        return [evidence]
+    sharp, area, halo = strength > SHARP, inside.sum(), maximum_filter(inside, (1, 3, 3))
+    rivals, apart = np.zeros_like(inside), []
+    for each in found:
+        if sharp and np.sum(each[inside] > 0) < 0.2 * min(np.sum(each > 0), area):
+            apart.append(each)
+        else:
+            rivals |= each > 0
+    # A sharp seam yields only to a whole of which it is the rigid part. A faint one may be a stripe
+    # or an outline that bends, so it has to add much.
+    gain = 2 * np.sum(inside & ~rivals) - np.sum(rivals & ~halo)
+    return [evidence, *apart] if gain > (-0.1 if sharp else 0.5) * area else found
+
+
+def _by_look(features: Array, n_colours: int, n_wanted: int) -> list[Array]:
+    """The evidence for each object whose features set it apart, the most prominent first."""
+    stride = -(-len(features) // SEARCH_FRAMES)
     coarse = features[::stride].copy()
     # Colour is measured well in one cell; roughness and direction are noisy.
-    noisy = coarse[..., 1 if video.ndim == 3 else 3 :]
+    noisy = coarse[..., n_colours:]
     noisy[:] = gaussian_filter(noisy, 0.7, axes=(1, 2), radius=1)
     coarse = shrink(coarse, 2)
     # Only the strength of the motion is kept, or the search would lose an object that turns back.
     coarse[..., -2:] = np.abs(coarse[..., -2:])
     found = travellers(coarse, n_wanted)
 
-    frames = np.arange(len(video))
+    frames = np.arange(len(features))
     nearest = np.minimum((frames + stride // 2) // stride, len(coarse) - 1)
     rows, columns = (np.minimum(np.arange(n) // 2, n // 2 - 1) for n in features.shape[1:3])
     masks = [each.mask[np.ix_(nearest, rows, columns)] for each in found]
-    areas: list[float] = []
     objects, taken = [], np.zeros(features.shape[:3], bool)
     for each, mask in zip(found, masks, strict=True):
         if taken[mask].mean() > 0.5:
             continue
         path = np.stack([np.interp(frames, frames[::stride], 2 * x) for x in each.path.T], axis=1)
         path = gaussian_filter1d(path, 1.5 * stride, axis=0, mode="nearest")
-        evidence = outline(features, mask, path, np.any(masks, axis=0) & ~mask)
-        inside = evidence > 0
-        area = inside.sum() / max(inside.any(axis=(1, 2)).sum(), 1)
-        # Beyond the number asked for, something much smaller than the rest is background.
-        if area > (0.4 * max(areas) if len(areas) >= n_wanted else 0):
-            taken |= inside
-            areas.append(area)
-            objects.append((evidence, features[inside] * spread + level))
+        objects.append(outline(features, mask, path, np.any(masks, axis=0) & ~mask))
+        taken |= objects[-1] > 0
     return objects
 
 
