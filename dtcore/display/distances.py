@@ -37,7 +37,7 @@ def draw_distances(ax: Axes, distances: Array, names: Sequence[str]) -> AxesImag
 
 def heat_map(distances: Array, names: Sequence[str], label: str) -> Figure:
     """A figure of one matrix, with a colour bar called ``label``."""
-    figure = Figure(figsize=(8, 7), layout="constrained")
+    figure = Figure(figsize=(8, 7), layout="compressed")
     ax = figure.subplots()
     figure.colorbar(draw_distances(ax, distances, names), label=label, shrink=0.8, extend="min")
     return figure
