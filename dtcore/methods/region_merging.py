@@ -50,8 +50,11 @@ class Graph:
         return Graph(self.first, self.second, self.borders, self.areas, centred / deviation)
 
 
-def merge_regions(evidence: Evidence, n_regions: int) -> Array:
-    """``(H, W)`` labels of the partition whose borders follow the seams best."""
+def merge_regions(evidence: Evidence, n_regions: int, *, trust: float) -> Array:
+    """``(H, W)`` labels of the partition whose borders follow the seams best.
+
+    Raising ``trust`` favours regions whose features stand out.
+    """
     size = evidence.features.shape[:2]
     pixels = size[0] * size[1]
     borders = np.array([np.ones(len(evidence.odds)), 5 * np.tanh(evidence.odds / 5), evidence.gaps])
@@ -68,11 +71,8 @@ def merge_regions(evidence: Evidence, n_regions: int) -> Array:
         groups = _merge_once(rest, n_regions)
         rest, greedy = rest.merged(groups), groups[greedy]
     rim = np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])
-    search = Search(
-        graph.standardised(),
-        np.unique(np.concatenate(moves), axis=0),
-        np.bincount(rim, minlength=len(greedy)),
-    )
+    rims = np.bincount(rim, minlength=len(greedy))
+    search = Search(graph.standardised(), np.concatenate(moves), rims, trust)
     return search.best(greedy, n_regions)[pieces]
 
 
@@ -105,50 +105,68 @@ def _merge_once(graph: Graph, n_regions: int) -> Array:
     return connected_components(links, directed=False)[1]
 
 
-@dataclass(frozen=True)
 class Search:
-    """Hill climbing over labellings of the pieces. A move gives one group of them one label."""
+    """Hill climbing over labellings of the pieces. A move gives one group of them one label.
 
-    graph: Graph
-    moves: Array  # (groups, pieces), boolean
-    rims: Array  # how much of the frame's edge each piece holds
+    ``moves`` is ``(groups, pieces)`` and boolean. ``rims`` says how much of the frame's edge each
+    piece holds.
+    """
+
+    def __init__(self, graph: Graph, moves: Array, rims: Array, trust: float) -> None:
+        self.graph, self.perimeter, self.trust = graph, rims.sum(), trust
+        self.moves = np.array(list({move.tobytes(): move for move in moves}.values()))
+        self.contents = np.vstack([rims, graph.areas, graph.features])
+        self.holds = self.moves.T.astype(float, order="C")
+        self.holds_both = self.holds[graph.first] * self.holds[graph.second]
+        pieces = np.eye(len(rims))
+        self.ends = pieces[graph.first], pieces[graph.second]
 
     def best(self, greedy: Array, n_regions: int) -> Array:
         """The best labelling reached from ``greedy`` and from the most promising groups."""
         starts = np.zeros((1, len(greedy)), int)
         for label in range(1, n_regions):
-            options = np.where(self.moves, label, starts[0])
-            starts = options[np.argsort(-self.scores(options, label + 1))[:SEARCHES]]
-        summits = np.array([self.climb(start, n_regions) for start in [greedy, *starts]])
-        return summits[self.scores(summits, n_regions).argmax()]
+            groups = self.moves[np.argsort(-self.outcomes(starts[0], label + 1)[label])[:60]]
+            shared = (groups * self.graph.areas) @ groups.T
+            alike = shared > 0.7 * (shared.diagonal() + shared.diagonal()[:, None] - shared)
+            fresh = ~np.tril(alike, -1).any(axis=1)  # near copies would climb the same hill
+            starts = np.where(groups[fresh][:SEARCHES], label, starts[0])
+        summits = [self.climb(start, n_regions) for start in [greedy, *starts]]
+        return max(summits, key=lambda summit: summit[0])[1]
 
-    def climb(self, labels: Array, n_regions: int) -> Array:
-        while True:
-            moved = [np.where(self.moves, label, labels) for label in range(n_regions)]
-            options = np.concatenate([labels[None], *moved])
-            scores = self.scores(options, n_regions)
-            if scores.max() <= scores[0] + 1e-6:
-                return labels
-            labels = options[scores.argmax()]
+    def climb(self, labels: Array, n_regions: int) -> tuple[float, Array]:
+        score = -np.inf
+        while (scores := self.outcomes(labels, n_regions)).max() > score + 1e-6:
+            label, move = np.unravel_index(scores.argmax(), scores.shape)
+            score, labels = scores.max(), np.where(self.moves[move], label, labels)
+        return score, labels
 
-    def scores(self, labellings: Array, n_regions: int) -> Array:
-        """How good each row of ``labellings`` is: the sum of a score for each of its regions."""
-        graph = self.graph
-        inside = labellings.T[:, :, None] == np.arange(n_regions)
-        inside = inside.reshape(len(inside), -1)
-        length, strength, gaps = graph.borders @ (inside[graph.first] != inside[graph.second])
+    def outcomes(self, labels: Array, n_regions: int) -> Array:
+        """``(n_regions, groups)`` scores of the partition after each possible move."""
+        graph, inside = self.graph, 1.0 * (labels == np.arange(n_regions)[:, None])
+        # A region either gains the group or loses it. Its outline is a quadratic in its members.
+        change, inside = np.vstack([1 - inside, -inside]), np.vstack([inside, inside])
+        a, b, borders = inside[:, graph.first], inside[:, graph.second], graph.borders[:, None]
+        slope = (borders * (1 - 2 * b)) @ self.ends[0] + (borders * (1 - 2 * a)) @ self.ends[1]
+        bend = borders * change[:, graph.first] * change[:, graph.second]
+        outline = (borders * (a != b)).sum(axis=2, keepdims=True) + (slope * change) @ self.holds
+        outline -= 2 * bend @ self.holds_both
+        contents = (self.contents @ inside.T)[..., None]
+        contents = contents + (self.contents[:, None] * change) @ self.holds
+        gaining, losing = np.split(self.scores(outline, contents), 2)
+        return losing.sum(axis=0) - losing + gaining
+
+    def scores(self, outline: Array, contents: Array) -> Array:
+        """How good regions are, from the sums of ``borders`` round them and of their contents."""
+        (length, _, gaps), (rim, area), features = outline, contents[:2], contents[2:]
+        rim = np.minimum(rim, self.perimeter - rim)
         # An outline could dodge a faint stretch of seam by running to the frame's edge for free.
         # So that costs a toll, though never more than its gaps: an unbroken outline dodged nothing.
-        rim, perimeter = self.rims @ inside, self.rims.sum()
-        toll = np.minimum(0.2 * np.minimum(rim, perimeter - rim), gaps) + 1e-9
-        length, gaps = length + toll, gaps + toll
-        area = graph.areas @ inside
+        toll = np.minimum(0.2 * rim, gaps) + 1e-9
         balance = area * (1 - area) + 1e-9
-        explained = (graph.features @ inside) ** 2 / balance
+        explained = features**2 / balance
         # The weights were chosen on a development set of composites.
-        outline_is_seam = 0.3 * strength / length - 3 * np.log(0.2 + gaps / length)
-        seam_is_long = 0.4 * np.log(0.1 + 4 * (length - gaps) / perimeter)
-        is_no_speck = 0.3 * np.log(balance) - 0.012 / balance
-        stands_out = 0.3 * np.log(0.3 + FEATURE_WEIGHTS @ (explained / (1.1 - explained)))
-        score = outline_is_seam + seam_is_long + is_no_speck + stands_out
-        return score.reshape(-1, n_regions).sum(axis=1)
+        outline_is_seam = -3 * np.log(0.2 + (gaps + toll) / (length + toll))
+        is_enclosed = -0.45 * rim / self.perimeter
+        is_no_speck = 0.7 * np.log(balance) - 0.013 / balance
+        contrast = np.tensordot(FEATURE_WEIGHTS, explained / (1.1 - explained), 1)
+        return outline_is_seam + is_enclosed + is_no_speck + self.trust * np.log(0.3 + contrast)

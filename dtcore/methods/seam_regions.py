@@ -9,27 +9,27 @@ from dtcore.methods.seams import Evidence, measure_evidence, neighbour_pairs
 
 # Below this correlation neighbours are independent everywhere, so that seams say nothing.
 LEAST_COHERENCE = 0.06
-# The largest share of a boundary that may lack a seam, pixel by pixel and from further away.
-SHARP_GAPS, SOFT_GAPS = 0.47, 0.33
-SOFT_STEP = 4
+# The largest share of a boundary that may lack a seam: a sharp one, and any at all.
+SHARP_GAPS, MOST_GAPS = 0.27, 0.4
+# A soft boundary is sharp again in frames shrunk to about this side, if they are not tiny.
+SOFT_SIDE, SMALLEST_SIDE = 48, 12
 
 
 def seam_regions(video: Array, n_regions: int) -> Array:
     """``(H, W)`` labels of ``n_regions`` regions, with no starting contour."""
-    evidence = measure_evidence(video)
-    if evidence.coherence > LEAST_COHERENCE:
-        labels = refine_boundaries(merge_regions(evidence, n_regions), evidence, trust=0.3)
-        if _share_of_gaps(labels, evidence) < SHARP_GAPS:
+    sharp = measure_evidence(video)
+    if sharp.coherence > LEAST_COHERENCE:
+        labels = refine_boundaries(merge_regions(sharp, n_regions, trust=0.05), sharp, trust=0.3)
+        gaps = _share_of_gaps(labels, sharp)
+        factor = max(2, round(min(labels.shape) / SOFT_SIDE))
+        if gaps > SHARP_GAPS and min(labels.shape) >= factor * SMALLEST_SIDE:
+            soft = measure_evidence(video, factor)
+            coarse = merge_regions(soft, n_regions, trust=0.4)
+            if _share_of_gaps(coarse, soft) < min(gaps, MOST_GAPS):
+                return _enlarged(coarse, factor, labels.shape)
+        if gaps < MOST_GAPS:
             return labels
-        # A boundary blurred over a few pixels is sharp again between every fourth pixel.
-        sparse = video[:, SOFT_STEP // 2 :: SOFT_STEP, SOFT_STEP // 2 :: SOFT_STEP]
-        if min(sparse.shape[1:3]) >= 12:
-            distant = measure_evidence(sparse)
-            coarse = merge_regions(distant, n_regions)
-            if _share_of_gaps(coarse, distant) < SOFT_GAPS:
-                rows, columns = (np.arange(n) // SOFT_STEP for n in labels.shape)
-                return _smooth(coarse.take(rows, 0, mode="clip").take(columns, 1, mode="clip"))
-    return refine_boundaries(_cluster_features(evidence.features, n_regions), evidence, trust=1)
+    return refine_boundaries(_cluster_features(sharp.features, n_regions), sharp, trust=1)
 
 
 def _share_of_gaps(labels: Array, evidence: Evidence) -> float:
@@ -37,12 +37,15 @@ def _share_of_gaps(labels: Array, evidence: Evidence) -> float:
     return float(evidence.gaps[labels.flat[first] != labels.flat[second]].mean())
 
 
-def _smooth(labels: Array) -> Array:
-    """Round off the staircase left by enlarging labels."""
+def _enlarged(labels: Array, factor: int, size: tuple[int, ...]) -> Array:
+    """Labels ``factor`` times as large, with their slivers and staircases rounded off."""
     from scipy.ndimage import gaussian_filter
 
-    votes = [gaussian_filter(1.0 * (labels == i), SOFT_STEP / 2) for i in range(labels.max() + 1)]
-    return np.argmax(votes, axis=0)
+    rows, columns = (np.arange(n) // factor for n in size)
+    large = labels.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
+    votes = [gaussian_filter(1.0 * (large == i), factor) for i in range(labels.max() + 1)]
+    smooth = np.argmax(votes, axis=0)
+    return smooth if len(np.unique(smooth)) == len(votes) else large
 
 
 def _cluster_features(features: Array, n_regions: int) -> Array:

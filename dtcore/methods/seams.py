@@ -9,11 +9,29 @@ from dataclasses import dataclass
 import numpy as np
 
 from dtcore.methods.checks import Array
-from dtcore.methods.time_blocks import unit_blocks
+from dtcore.methods.pixel_moments import Moments, pixel_moments
 
 # Variances are in units of the video's own. Changes smaller than this count as stillness.
 STILL = 6e-6
 TINY = 1e-9
+# Log-odds of a sharp and of a soft seam for each sign, from logistic regressions on composites.
+WEIGHTS = {
+    "constant": (-2.06, -3.29),
+    "innovations agree": (-2.16, 0.28),
+    "levels agree": (-2.46, -1.1),
+    "levels differ": (0.14, 0.16),
+    "dip in agreement": (3.11, -1.86),
+    "dip two pixels apart": (-0.01, 2.54),
+    "dip on the diagonals": (1.1, 1.19),
+    "busy at different times": (1.65, 0.8),
+    "ridge in difference": (0.72, 0.22),
+    "ridge in contrast": (0.28, 0.42),
+    "edge in the mean frame": (0.63, 0.17),
+    "jump in amount": (0.11, 0.63),
+    "slope in amount": (0.22, 0.67),
+    "slope in speed": (0.68, 0.71),
+    "slope in grain": (0.53, 0.88),
+}
 
 
 @dataclass(frozen=True)
@@ -47,104 +65,92 @@ def neighbour_pairs(size: tuple[int, ...]) -> tuple[Array, Array]:
     return np.append(index[:, :-1], index[:-1]), np.append(index[:, 1:], index[1:])
 
 
-def measure_evidence(video: Array) -> Evidence:
-    """Seams and features of a grey or colour video, which is read a block of frames at a time.
+def measure_evidence(video: Array, factor: int = 1) -> Evidence:
+    """Seams and features of a grey or colour video, shrunk by ``factor`` to sharpen soft seams.
 
-    A pixel's *innovations* are the errors of its own AR(1) model. Its features are its speed, its
-    amount of motion, the lag-one correlation of its innovations, and their grain: horizontal
-    against vertical, and one diagonal against the other.
+    A pixel's features are its speed, its amount of motion, the lag-one correlation of its
+    innovations, and their grain: horizontal against vertical, and one diagonal against the other.
     """
-    moments = _average_moments(video)
-    across, along_rows = _seam_odds(moments, "right")
-    down, along_columns = _seam_odds({name: m.T for name, m in moments.items()}, "below")
-    innovation = moments["innovation"]
-    spread = np.sqrt(innovation + TINY)
-    falling = moments["falling"] / (spread[1:, 1:] * spread[:-1, :-1])
-    rising = moments["rising"] / (spread[1:, :-1] * spread[:-1, 1:])
-    # A texture with a slanting grain shows its seams best along a diagonal.
-    slant = 10 * (_dip(falling) + _dip(rising))
-    across += _beside(slant.T, np.add).T / 2
-    down += _beside(slant, np.add).T / 2
+    moments = pixel_moments(video, factor)
+    transposed = {name: moment.T for name, moment in moments.items()}
+    across, down = (
+        sum(WEIGHTS[name][factor > 1] * sign for name, sign in seam_signs(*view).items())
+        for view in [(moments, "right", "below"), (transposed, "below", "right")]
+    )
+    along_rows = _correlation(moments, "innovation", "right")
+    along_columns = _correlation(transposed, "innovation", "below")
     features = [
-        np.log((innovation + STILL) / (moments["level"] + STILL)),
-        np.log(innovation + STILL),
-        moments["lagged"] / spread**2,
+        *_speed_and_amount(moments),
+        moments["lagged"] / (moments["innovation"] + TINY),
         _beside(along_rows, np.maximum) - _beside(along_columns, np.maximum).T,
-        np.pad(falling - rising, ((0, 1), (0, 1)), mode="edge"),
+        np.pad(np.subtract(*_diagonals(moments)), ((0, 1), (0, 1)), mode="edge"),
     ]
-    coherence = np.append(along_rows, along_columns).mean() / np.mean(innovation > TINY).clip(TINY)
-    return Evidence(np.append(across, down.T), np.stack(features, axis=-1), float(coherence))
+    moving = np.mean(moments["innovation"] > TINY).clip(TINY)
+    coherence = float(np.append(along_rows, along_columns).mean() / moving)
+    return Evidence(np.append(across, np.transpose(down)), np.stack(features, axis=-1), coherence)
 
 
-def _average_moments(video: Array) -> dict[str, Array]:
-    """`_moments` over all blocks and channels, as if the video had a variance of 1."""
-    moments: dict[str, Array] = {}
-    blocks = 0
-    for block in unit_blocks(video):
-        blocks += 1
-        for name, moment in _moments(block).items():
-            moments[name] = moments.get(name, 0) + moment
-    variance = (moments["level"].mean() + moments["contrast"]) / blocks or 1
-    return {
-        name: total / blocks / variance ** (0.5 if "activity" in name else 1)
-        for name, total in moments.items()
-    }
-
-
-def _mean_product(a: Array, b: Array) -> Array:
-    return np.einsum("thw,thw->hw", a, b) / len(a)
-
-
-def _moments(level: Array) -> dict[str, Array]:
-    """Variances at each pixel, and covariances with its neighbours, of three time series."""
-    mean = level.mean(axis=0)
-    level -= mean
-    past, future = level[:-1], level[1:]
-    innovation = past * (-_mean_product(future, past) / (_mean_product(past, past) + 1e-20))
-    innovation += future
-    # When a pixel is busy, whichever way it changes. The root tames the rare large changes.
-    activity = future - past
-    np.sqrt(np.abs(activity, out=activity), out=activity)
-    activity -= activity.mean(axis=0)
-    moments = {
-        "contrast": mean.var(),
-        "step right": np.diff(mean, axis=1) ** 2,
-        "step below": np.diff(mean, axis=0) ** 2,
-        "lagged": _mean_product(innovation[1:], innovation[:-1]),
-        "falling": _mean_product(innovation[:, 1:, 1:], innovation[:, :-1, :-1]),
-        "rising": _mean_product(innovation[:, 1:, :-1], innovation[:, :-1, 1:]),
-    }
-    for name, series in ("level", level), ("innovation", innovation), ("activity", activity):
-        moments[name] = _mean_product(series, series)
-        moments[f"{name} right"] = _mean_product(series[:, :, 1:], series[:, :, :-1])
-        moments[f"{name} below"] = _mean_product(series[:, 1:], series[:, :-1])
-    return moments
-
-
-def _seam_odds(moments: dict[str, Array], side: str) -> tuple[Array, Array]:
-    """Log-odds of a seam between each column and the next, and their innovations' correlation."""
+def seam_signs(moments: Moments, side: str, other_side: str) -> dict[str, Array]:
+    """The signs of a seam between each column and the next, named as in ``WEIGHTS``."""
     from scipy.ndimage import uniform_filter
 
-    def compare(name: str) -> tuple[Array, Array]:
-        """The neighbours' correlation, and their mean squared difference."""
-        first, second = moments[name][:, :-1], moments[name][:, 1:]
-        covariance = moments[f"{name} {side}"]
-        correlation = covariance / np.sqrt(first + TINY) / np.sqrt(second + TINY)
-        return correlation, np.maximum(first + second - 2 * covariance, 0) + STILL
-
-    level, level_difference = compare("level")
-    innovation, innovation_difference = compare("innovation")
-    activity, _ = compare("activity")
-    # The weights are those of a logistic regression on composites, rounded.
-    odds = (
-        -2.4
-        - 5.5 * np.abs(innovation)  # the two pixels are surprised independently,
-        + 0.45 * np.log(innovation_difference)  # and not merely because both are still;
-        + 4.3 * _ridge(-level)  # they agree less than the pairs on either side,
-        + 1.35 * _ridge(np.log(level_difference + moments[f"step {side}"]))  # differ more,
-        + 4.0 * (uniform_filter(activity, 5) - activity)  # and are busy at different times
+    level, innovation, activity = (
+        _correlation(moments, name, side) for name in ("level", "innovation", "activity")
     )
-    return odds, innovation
+    variance, step = moments["level"], moments[f"step {side}"]
+    difference = (variance[:, 1:] + variance[:, :-1] - 2 * moments[f"level {side}"]).clip(0) + STILL
+    spread = np.sqrt(variance + TINY)
+    far = moments[f"far {side}"] / (spread[:, 2:] * spread[:, :-2])
+    falling, rising = _diagonals(moments)
+    speed, amount = _speed_and_amount(moments)
+    transposed = {name: moment.T for name, moment in moments.items()}
+    grain = _beside(_correlation(transposed, "innovation", other_side), np.add).T
+    contrast = np.log(difference + step)
+    return {
+        "constant": np.ones_like(level),
+        "innovations agree": np.abs(innovation),
+        "levels agree": np.abs(level),
+        "levels differ": np.log(difference),
+        "dip in agreement": _dip(level),
+        "dip two pixels apart": _beside(_dip(far), np.add),
+        "dip on the diagonals": _beside((_dip(falling) + _dip(rising)).T, np.add).T,
+        "busy at different times": uniform_filter(activity, 5) - activity,
+        "ridge in difference": _ridge(np.log(difference)),
+        "ridge in contrast": contrast - uniform_filter(contrast, 5),
+        "edge in the mean frame": _ridge(_relative(np.sqrt(step))),
+        "jump in amount": _change(amount, 0),
+        "slope in amount": _change(amount, 1.5),
+        "slope in speed": _change(speed, 1.5),
+        "slope in grain": _change(grain, 1.5),
+    }
+
+
+def _correlation(moments: Moments, name: str, side: str) -> Array:
+    spread = np.sqrt(moments[name] + TINY)
+    return moments[f"{name} {side}"] / (spread[:, 1:] * spread[:, :-1])
+
+
+def _diagonals(moments: Moments) -> tuple[Array, Array]:
+    """Correlations of innovations across each square of four pixels."""
+    spread = np.sqrt(moments["innovation"] + TINY)
+    falling = moments["falling"] / (spread[1:, 1:] * spread[:-1, :-1])
+    return falling, moments["rising"] / (spread[1:, :-1] * spread[:-1, 1:])
+
+
+def _speed_and_amount(moments: Moments) -> tuple[Array, Array]:
+    amount = np.log(moments["innovation"] + STILL)
+    return amount - np.log(moments["level"] + STILL), amount
+
+
+def _change(values: Array, blur: float) -> Array:
+    """How fast blurred values change from each column to the next."""
+    from scipy.ndimage import gaussian_filter
+
+    return _relative(np.abs(np.diff(gaussian_filter(values, blur), axis=1)))
+
+
+def _relative(sizes: Array) -> Array:
+    return np.log1p(sizes / (sizes.mean() + TINY))
 
 
 def _beside(between: Array, combine: np.ufunc) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from dtcore.methods.blocks import Result, serial_blas
 from dtcore.methods.checks import Array
 
-BLOCK_VALUES = 2**23
+BLOCK_VALUES = 2**21
 SHORTEST_BLOCK = 32
 
 
@@ -36,10 +36,9 @@ def unit_range(values: Array, lowest: float, span: float) -> Array:
     return scaled.astype(np.float32, copy=False)
 
 
-def unit_blocks(video: Array, *, shortest: int = SHORTEST_BLOCK) -> Iterator[Array]:
+def unit_blocks(video: Array, lowest: float, span: float) -> Iterator[Array]:
     """Consecutive ``(t, H, W)`` blocks of each colour channel in turn, through `unit_range`."""
-    length = max(shortest, BLOCK_VALUES // (video.shape[1] * video.shape[2]))
-    lowest, span = value_span(video)
+    length = max(SHORTEST_BLOCK, BLOCK_VALUES // (video.shape[1] * video.shape[2]))
     for channel in [video] if video.ndim == 3 else np.moveaxis(video, 3, 0):
         for block in np.array_split(channel, max(1, len(video) // length)):
             yield unit_range(block, lowest, span)
