@@ -1,8 +1,9 @@
 """An object crossing water, against a contour fitted to each frame.
 
-The two agree if they find the same object; the peer also marks some of the waves. Where the water
-is so calm that a threshold on brightness finds the object, the peer starts from the answer and is
-the quicker, and the threshold alone is quicker still.
+The peer also marks some of the waves, so the two answers are not compared with each other. Ours
+must reach an IoU of 0.75 with the true masks, and be no worse than the peer's. Where the water is
+so calm that a threshold on brightness finds the object, the peer starts from the answer and is the
+quicker, and the threshold alone is quicker still.
 """
 
 from functools import partial
@@ -32,7 +33,7 @@ JOBS = [
         },
         ours=lambda data: dt.segment_moving(data[0]).labels,
         peers={"scikit-image chan_vese on each frame": lambda data: chan_vese_labels(data[0])},
-        agree=lambda data, ours, theirs: iou(ours, data[1]) > 0.75 and iou(ours, theirs) > 0.6,
+        agree=lambda data, ours, theirs: iou(ours, data[1]) >= max(0.75, iou(theirs, data[1])),
         at_least=2,
     )
 ]

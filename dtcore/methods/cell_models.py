@@ -45,8 +45,8 @@ def region_likelihood(features: Array, region: Array, n_parts: int = 1) -> Array
 def place_likelihood(features: Array, free: Array) -> Array:
     """Log-density of ``(T, h, w, d)`` features, each under the model of its own place.
 
-    A place is fitted to the frames in which it is ``free``. Its spread is shared with its
-    neighbours, because one place seldom shows all that it can do.
+    A place is fitted to its frames, weighted by how ``free`` it is in each. Its spread is shared
+    with its neighbours, because one place seldom shows all that it can do.
     """
     history = np.ascontiguousarray(np.moveaxis(features, 0, 2))
     weights = np.moveaxis(free, 0, 2)[:, :, None].astype(np.float32) + 1e-4

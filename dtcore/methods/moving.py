@@ -47,12 +47,13 @@ def segment_moving(
         From 2 to 8, the background included. For the default it is an upper limit: raising it
         gives different objects their own labels, and admits smaller and fainter ones.
     method : {"auto", "window", "gpca", "recursive"}
-        ``"auto"`` is not in the paper. It finds regions that differ from their surroundings in
-        colour, texture or dynamics *and travel*. Each keeps its label, and a frame without one is
-        all background. ``"window"`` minimises eq. 18 around each frame, starting from the previous
-        contour (Fig. 8): use it for a boundary that flickers in place. ``"gpca"`` and
-        ``"recursive"`` are the batch and recursive methods of §IV-C (Fig. 10). They use brightness
-        only and, unlike the paper, average each pixel's model over 5 x 5 pixels.
+        ``"auto"`` is not in the paper. It finds regions that *travel*, and that either differ from
+        their surroundings in colour, texture or dynamics, or have a sharp, rigid outline. Each
+        keeps its label, and a frame without one is all background. ``"window"`` minimises eq. 18
+        around each frame, starting from the previous contour (Fig. 8): use it for a boundary that
+        flickers in place. ``"gpca"`` and ``"recursive"`` are the batch and recursive methods of
+        §IV-C (Fig. 10). They use brightness only and, unlike the paper, average each pixel's model
+        over 5 x 5 pixels.
     window : int, optional
         Frames used for each frame by the paper's methods: 9 for ``"window"``, 5 for the other two.
         Raising it steadies the models and blurs a fast boundary.

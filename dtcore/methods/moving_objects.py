@@ -1,4 +1,4 @@
-"""The default of ``segment_moving``: regions that look unlike their surroundings, and travel."""
+"""The default of ``segment_moving``: regions that travel, known by their look or their outline."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -86,19 +86,21 @@ def _with_seam(video: Array, found: list[Array]) -> list[Array]:
     masks, strength = seam_masks(video)
     evidence = shrink(masks, CELL) - 0.5
     inside = evidence > 0
-    if inside.mean() > 0.3:  # the rest of the frame is background, however much it stands out
-        return [evidence]
-    sharp, area, halo = strength > SHARP, inside.sum(), maximum_filter(inside, (1, 3, 3))
+    if not inside.any():
+        return found
+    if strength > SHARP and inside.mean() > 0.3:
+        return [evidence]  # the rest of the frame is background, however much it stands out
+    sharp, area, halo = strength > SHARP, inside.sum(), maximum_filter(inside, (1, 5, 5))
     rivals, apart = np.zeros_like(inside), []
     for each in found:
         if sharp and np.sum(each[inside] > 0) < 0.2 * min(np.sum(each > 0), area):
             apart.append(each)
         else:
             rivals |= each > 0
-    # A sharp seam yields only to a whole of which it is the rigid part. A faint one may be a stripe
-    # or an outline that bends, so it has to add much.
+    # A faint seam may be a stripe, or an outline that bends, so it has to add much. A sharp one
+    # yields only to a larger whole of which it is the rigid part.
     gain = 2 * np.sum(inside & ~rivals) - np.sum(rivals & ~halo)
-    return [evidence, *apart] if gain > (-0.1 if sharp else 0.5) * area else found
+    return [evidence, *apart] if gain > 0.6 * (SHARP - strength) * area else found
 
 
 def _by_look(features: Array, n_colours: int, n_wanted: int) -> list[Array]:

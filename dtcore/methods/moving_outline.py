@@ -9,7 +9,7 @@ from dtcore.methods.tracking import LIMIT, cut
 
 ROUNDS = 5
 # Components in the models of the object and of its surroundings.
-N_PARTS = 4
+N_PARTS = 8
 # Frames on either side that vote on an outline.
 SPAN = 4
 # Cells looked at around the ground that the shape covers.
@@ -29,15 +29,18 @@ def outline(features: Array, core: Array, path: Array, others: Array) -> Array:
     features, core, others = np.ascontiguousarray(features[box]), core[box], others[box]
     mask, near = core, _dilated(core, 2)
     anchor = ndimage.maximum_filter1d(core, 3, axis=0)
-    for _ in range(ROUNDS):
+    for last in np.arange(ROUNDS) == ROUNDS - 1:
         free = ~ndimage.maximum_filter(mask | others, 3)
         ring = _dilated(mask, 5) & free
         if not ring.any():
             return result
-        ratio = _likelihood_ratio(features, mask, free)
+        # Ground that the object has crossed may bear its trail, and so is a poor sample of the
+        # background. Only the last round is this bold: earlier, a mistake would feed on itself.
+        fresh = np.where(np.logical_and.accumulate(free), 1, 0.05 * free) if last else free
+        ratio = _likelihood_ratio(features, mask, fresh)
         # The threshold follows the background. Where that is like the object, the outline must
         # not leak; where it is very unlike, a faint limb or trail can safely be taken in.
-        bias = np.float32(np.clip(-1 - np.quantile(ratio[ring], 0.9), -0.7, 3))
+        bias = np.float32(np.clip(-1 - np.quantile(ratio[ring], 0.85 if last else 0.9), -0.7, 3))
         ratio += np.where(near, min(bias, np.float32(0)), bias)
         ratio = ratio.clip(-LIMIT, LIMIT)
         evidence = _along_path(ratio, path)

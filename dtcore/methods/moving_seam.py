@@ -10,6 +10,7 @@ import numpy as np
 from scipy import fft, ndimage
 
 from dtcore.methods.checks import Array
+from dtcore.methods.frames import to_gray
 from dtcore.methods.region_merging import merge_regions
 from dtcore.methods.seams import Evidence
 from dtcore.methods.tracking import REACH, best_path, cut
@@ -28,7 +29,7 @@ N_GUESSES = 3
 def seam_masks(video: Array) -> tuple[Array, float]:
     """``(T, H, W)`` masks of what the clearest travelling seam encloses, and that seam's strength.
 
-    The masks are empty if no seam is stronger than ``FAINT``.
+    ``video`` holds floats. The masks are empty if no seam is stronger than ``FAINT``.
     """
     masks, seams = np.zeros(video.shape[:3], bool), _seam_strength(video)
     # A seam that stays in place, such as a shoreline, earns nothing.
@@ -41,9 +42,16 @@ def seam_masks(video: Array) -> tuple[Array, float]:
     if present.sum() < 5:
         return masks, 0.0
     shape, strength = _enclosed(seams[present], moving[present], path[present])
-    for time in np.flatnonzero(present & (strength > FAINT)):
+    if strength < FAINT:
+        return masks, 0.0
+    for time in np.flatnonzero(present):
         rows, columns = (np.arange(n) - x for n, x in zip(shape.shape, path[time], strict=True))
         masks[time] = shape.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
+    # Of the two sides of a boundary that crosses the frame, the one that advances is the region.
+    if _share_of_rim(shape) > 0.25 and np.subtract(*masks[present][[0, -1]].mean((1, 2))) > 0:
+        masks[present] ^= True
+    if _all_flows(to_gray(video), masks, path):
+        return np.zeros_like(masks), 0.0
     return masks, strength
 
 
@@ -56,7 +64,9 @@ def _seam_strength(video: Array) -> Array:
     for axis in (-2, -1):
         steps = (np.diff(x, axis=axis, append=x.take([-2], axis)) for x in (video, change))
         size = sum(np.log(np.abs(step).mean(0) + FLOOR) for step in steps)
-        seams.append(ndimage.correlate1d(size, [-0.5, 0, 1, 0, -0.5], axis))
+        ridge = ndimage.correlate1d(size, [-0.5, 0, 1, 0, -0.5], axis)
+        # A fixed line right across the frame, such as a letterbox's edge, encloses nothing.
+        seams.append(ridge - np.quantile(ridge.mean(0), 0.2, -3 - axis, keepdims=True).clip(0))
     return np.stack(seams, axis=-1)
 
 
@@ -100,16 +110,19 @@ def _enclosed(seams: Array, moving: Array, path: Array) -> tuple[Array, float]:
     )
     # Look only around the strongest seams, so that a small region is not taken for a speck.
     blurred = ndimage.gaussian_filter(picture.clip(0) ** 2, 1)
+    if blurred.max() < FAINT**2:
+        return np.zeros(size, bool), 0.0
     strong = np.argwhere(blurred >= 0.15 * blurred.max())
-    margin = 10 + np.ptp(strong, axis=0).max() // 2
+    margin = 5 + np.ptp(strong, axis=0).max() // 2
     first, last = np.maximum(strong.min(0) - margin, 0), np.minimum(strong.max(0) + margin, size)
     box = tuple(map(slice, first, last))
 
     odds = np.append(across[box][:, :-1], down[box][:-1])
     noise = max(1.5 * np.median(np.abs([down, across])), 0.1)
     evidence = Evidence(1.5 * odds / noise - 5.5, np.zeros((*(last - first), 5)), 1.0)
-    shape = np.pad(merge_regions(evidence, 2) > 0, np.c_[first, size - last], mode="edge")
-    shape ^= np.concatenate([shape[0], shape[-1], shape[:, 0], shape[:, -1]]).mean() > 0.5
+    shape = merge_regions(evidence, 2, trust=0) > 0
+    shape = np.pad(shape, np.c_[first, size - last], mode="edge")
+    shape ^= _share_of_rim(shape) > 0.5
     # A few pixels can be strong by chance.
     edge = _edge(shape)
     return shape, picture[edge].sum() / (edge.sum() + 10)
@@ -119,14 +132,29 @@ def _followed(moving: Array, shape: Array, strength: float) -> tuple[Array, Arra
     """The path of ``shape`` through the whole video, and the frames that show its outline."""
     edge = _edge(shape)
     edge = edge[ndimage.find_objects(edge.astype(int))[0]]
-    path, covered = best_path(moving, edge, stiffness=0.5)
-    visible = (cut(np.ones(moving.shape, bool), path, edge.shape) & edge).sum(axis=(1, 2))
-    present = ndimage.median_filter(covered - 0.35 * strength * (visible + 5), 7, mode="mirror") > 0
+    # Lesser edges count against the outline, so that it leaves the frame when the region does.
+    path, covered = best_path(moving - np.float32(0.45 * strength), edge, stiffness=0.25)
+    present = ndimage.median_filter(covered, 7, mode="mirror") > 2 * strength
     # Measure the path from where the outline is most central, so that the frame cuts least off.
     offset = np.abs(path + np.subtract(edge.shape, shape.shape) / 2).sum(1)
     return path - path[np.where(present, offset, np.inf).argmin()], present
 
 
+def _all_flows(gray: Array, masks: Array, path: Array) -> bool:
+    """Whether both sides move with the outline, which is then just an edge in a flow or a pan."""
+    lag, size = LAGS[0], gray.shape[1:]
+    now, later, moves = gray[:-lag], gray[lag:], path[lag:] - path[:-lag]
+    seen = cut(np.ones(now.shape, bool), moves, size) & masks[lag:].any((1, 2), keepdims=True)
+    gain = 0.95 * np.abs(later - now) - np.abs(cut(later, moves, size) - now)
+    # Pixels that the outline passes over would favour it in any case.
+    clear = (ndimage.minimum_filter(x[:-lag] & x[lag:], (1, 5, 5)) for x in (~masks, masks))
+    return all(gain[seen & side].sum() > 0 for side in clear)
+
+
 def _edge(shape: Array) -> Array:
     """The pixels that differ from the one below or to the right."""
     return np.diff(shape, axis=0, append=shape[-1:]) | np.diff(shape, axis=1, append=shape[:, -1:])
+
+
+def _share_of_rim(shape: Array) -> float:
+    return np.concatenate([shape[0], shape[-1], shape[:, 0], shape[:, -1]]).mean()
