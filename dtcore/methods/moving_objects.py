@@ -99,7 +99,7 @@ def _with_seam(video: Array, found: list[Array]) -> list[Array]:
             rivals |= each > 0
     # A faint seam may be a stripe, or an outline that bends, so it has to add much. A sharp one
     # yields only to a larger whole of which it is the rigid part.
-    gain = 2 * np.sum(inside & ~rivals) - np.sum(rivals & ~halo)
+    gain = (2 if sharp else 1) * np.sum(inside & ~rivals) - np.sum(rivals & ~halo)
     return [evidence, *apart] if gain > 0.6 * (SHARP - strength) * area else found
 
 

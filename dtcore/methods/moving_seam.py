@@ -123,9 +123,11 @@ def _enclosed(seams: Array, moving: Array, path: Array) -> tuple[Array, float]:
     shape = merge_regions(evidence, 2, trust=0) > 0
     shape = np.pad(shape, np.c_[first, size - last], mode="edge")
     shape ^= _share_of_rim(shape) > 0.5
-    # A few pixels can be strong by chance.
+    # A few pixels can be strong by chance, and one strong side does not make an outline.
     edge = _edge(shape)
-    return shape, picture[edge].sum() / (edge.sum() + 10)
+    strength = picture[edge].sum() / (edge.sum() + 10)
+    supported = ndimage.maximum_filter(down + across, 3)[edge] > 0.4 * strength
+    return shape, strength * supported.mean()
 
 
 def _followed(moving: Array, shape: Array, strength: float) -> tuple[Array, Array]:
