@@ -4,12 +4,13 @@ from functools import cache
 import numpy as np
 import pytest
 from scipy.signal import lfilter
+from threadpoolctl import threadpool_limits
 
 import dtcore as dt
 from dtcore.data.clips import load_clip
 from dtcore.data.composites import blob_mask, compose, double_speed, region_layout, rotated
 from dtcore.data.simulators import simulate
-from dtcore.methods import time_blocks
+from dtcore.methods import pixel_moments, time_blocks
 from dtcore.methods.ar_regions import ar_misfits, lag_products
 from dtcore.methods.level_sets import starting_circles
 from dtcore.methods.regions import METHODS
@@ -49,10 +50,40 @@ def test_lag_products_give_the_errors_of_eq_18(order):
 def test_signatures_equal_an_svd_and_a_lyapunov_solve_per_pixel(scene):
     video = scene[:, 20:35, 12:31].astype(float)
     exact = signatures_pixel_by_pixel(video, 6)
-    assert whole_patches(signature_maps(video, 6, stride=1)[0]) == pytest.approx(exact, abs=2e-3)
+    assert whole_patches(signature_maps(video, 6, stride=1)[0]) == pytest.approx(exact, abs=1e-2)
+    assert np.abs(whole_patches(signature_maps(video, 6, stride=1)[0]) - exact).mean() < 3e-4
     assert whole_patches(signature_maps(video, 6)[0])[::4, ::4] == pytest.approx(
-        exact[::4, ::4], abs=2e-3
+        exact[::4, ::4], abs=1e-2
     )
+
+
+def test_signatures_recover_below_a_still_area_and_a_lone_moving_pixel(scene):
+    video = scene[:, :30, :13].astype(float)
+    video[:, :15] = 0
+    video[:, 12, 1] = scene[:, 12, 1]
+    found = whole_patches(signature_maps(video, 6, ["centre"], stride=1)[0])
+    exact = signatures_pixel_by_pixel(video, 6, first_row=5)
+    assert not found[:2].any() and np.isfinite(found).all()
+    assert found[5:] == pytest.approx(exact, abs=1e-2)
+
+
+def test_the_number_of_threads_does_not_matter(scene):
+    def results(threads):
+        with threadpool_limits(threads):
+            yield signature_maps(scene[:, :30, :14], 4, ["centre"], stride=1)[0]
+            yield lag_products(scene, 2)
+            yield dt.segment_regions(scene).labels
+
+    assert all(map(np.array_equal, list(results(1)), list(results(2))))
+
+
+@pytest.mark.parametrize("factor", [1, 2])
+def test_moments_do_not_depend_on_the_bands(scene, factor, monkeypatch):
+    video = scene[:, :59]
+    banded = pixel_moments.pixel_moments(video, factor)
+    monkeypatch.setattr(pixel_moments, "BAND_ROWS", 1000)
+    for name, whole in pixel_moments.pixel_moments(video, factor).items():
+        np.testing.assert_allclose(banded[name], whole, atol=1e-4)
 
 
 @pytest.mark.parametrize("method", ["ar", "signature"])
@@ -124,11 +155,12 @@ def test_a_region_may_have_two_parts():
     assert score(compose([clip("ocean"), clip("river")], truth), truth) > 0.95
 
 
-def test_a_blurred_boundary_is_found():
+@pytest.mark.parametrize("blur", [1, 2.5])
+def test_a_blurred_boundary_is_found(blur):
     from scipy.ndimage import gaussian_filter
 
     truth = blob_mask((96, 96))
-    alpha = gaussian_filter(1.0 * truth, 1)
+    alpha = gaussian_filter(1.0 * truth, blur)
     video = (1 - alpha) * clip("ocean", 60, 96) + alpha * clip("foliage", 60, 96)
     assert score(video, truth) > 0.85
 

@@ -32,14 +32,14 @@ def local_model(patch, order):
     return X[:, 1:] @ X[:, :-1].T / sigma[:order] ** 2, U[:, :order]
 
 
-def signatures_pixel_by_pixel(video, order):
+def signatures_pixel_by_pixel(video, order, first_row=0):
     """Eq. 20 for every whole patch: an SVD and a Lyapunov solve each."""
     rows, columns = (n - PATCH + 1 for n in video.shape[1:])
     corners = reference_corners(video.shape[1:], "centre")
     A0, C0 = local_model(np.hstack([patch_at(video, *corner) for corner in corners]), order)
-    signatures = np.empty((rows, columns, order))
-    for row, column in np.ndindex(rows, columns):
-        A, C = local_model(patch_at(video, row, column), order)
+    signatures = np.empty((rows - first_row, columns, order))
+    for row, column in np.ndindex(rows - first_row, columns):
+        A, C = local_model(patch_at(video, first_row + row, column), order)
         joint = np.block([[A, np.zeros_like(A)], [np.zeros_like(A), A0]])
         outputs = np.hstack([C, C0])
         Q = solve_discrete_lyapunov(joint.T, outputs.T @ outputs)
