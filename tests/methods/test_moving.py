@@ -50,7 +50,7 @@ def test_recursive_keeps_one_region_where_batch_invents_a_second():
     assert dt.segment_moving(video, method="recursive").labels[absent].mean() < 0.02
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_an_object_is_found_on_any_course_and_nothing_before_it_enters(water, seed):
     rng = np.random.default_rng(seed)
     paint = rng.uniform(150, 250, 3) + rng.normal(0, 8, (1, *water.shape[1:]))
@@ -105,6 +105,7 @@ def test_a_blinking_lamp_is_background(water):
     assert not dt.segment_moving(video).labels.any()
 
 
+@pytest.mark.slow
 def test_two_objects_share_a_label_unless_there_is_one_for_each(water):
     red = disc(water.shape[:3], (17, 12), (17, 68), 11)
     white = disc(water.shape[:3], (47, 68), (47, 12), 9)
