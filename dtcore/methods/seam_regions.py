@@ -13,6 +13,7 @@ LEAST_COHERENCE = 0.06
 SHARP_GAPS, MOST_GAPS = 0.27, 0.4
 # A soft boundary is sharp again in frames shrunk to about this side, if they are not tiny.
 SOFT_SIDE, SMALLEST_SIDE = 48, 12
+CODEC_BLOCK = 8
 
 
 def seam_regions(video: Array, n_regions: int) -> Array:
@@ -20,7 +21,7 @@ def seam_regions(video: Array, n_regions: int) -> Array:
     sharp = measure_evidence(video)
     if sharp.coherence > LEAST_COHERENCE:
         labels = refine_boundaries(merge_regions(sharp, n_regions, trust=0.05), sharp, trust=0.3)
-        gaps = _share_of_gaps(labels, sharp)
+        gaps = 1.0 if _follows_blocks(labels) else _share_of_gaps(labels, sharp)
         factor = max(2, round(min(labels.shape) / SOFT_SIDE))
         if gaps > SHARP_GAPS and min(labels.shape) >= factor * SMALLEST_SIDE:
             soft = measure_evidence(video, factor)
@@ -35,6 +36,17 @@ def seam_regions(video: Array, n_regions: int) -> Array:
 def _share_of_gaps(labels: Array, evidence: Evidence) -> float:
     first, second = neighbour_pairs(labels.shape)
     return float(evidence.gaps[labels.flat[first] != labels.flat[second]].mean())
+
+
+def _follows_blocks(labels: Array) -> bool:
+    """Whether the boundary is a staircase along a codec's blocks, whose edges are seams too."""
+    on_grid = total = lines = 0
+    for view in labels, labels.T:
+        lengths = np.count_nonzero(np.diff(view, axis=1), axis=0)
+        grid = max((lengths[first::CODEC_BLOCK] for first in range(CODEC_BLOCK)), key=np.sum)
+        on_grid, total = on_grid + grid.sum(), total + lengths.sum()
+        lines += int(np.count_nonzero(grid >= CODEC_BLOCK // 2))
+    return bool(on_grid > 0.5 * total and lines > 6)  # a rectangle has only four
 
 
 def _enlarged(labels: Array, factor: int, size: tuple[int, ...]) -> Array:

@@ -165,6 +165,18 @@ def test_a_blurred_boundary_is_found(blur):
     assert score(video, truth) > 0.85
 
 
+def test_a_rectangle_on_the_grid_of_a_codec_is_kept_to_the_pixel():
+    truth = np.pad(np.ones((32, 24), bool), ((8, 24), (24, 16)))
+    assert score(compose([clip("ocean"), clip("river")], truth), truth) > 0.999
+
+
+@pytest.mark.slow
+def test_the_blocks_of_a_codec_are_no_region(real_file):
+    video = dt.read_video(real_file("video/lights.avi"), gray=True, stop=60)
+    lamps = video.mean(axis=0) > 2 * np.median(video)
+    assert score(video, lamps) > 0.7
+
+
 VARIANTS = {
     "huge": lambda v: v.astype(float) * 1e90,
     "tiny": lambda v: v.astype(float) * 1e-90,
