@@ -16,6 +16,8 @@ COARSE, PIECES = 300, 160
 SEARCHES = 6
 # The amount of motion varies widely within one texture; the speed varies least.
 FEATURE_WEIGHTS = np.array([3, 0.3, 1, 1, 1])
+# Soft seams mean a natural scene, where the first thing to tell apart is moving from still.
+SOFT_WEIGHTS = np.array([3, 2, 1, 1, 1])
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,10 @@ class Graph:
         return Graph(self.first, self.second, self.borders, self.areas, centred / deviation)
 
 
-def merge_regions(evidence: Evidence, n_regions: int, *, trust: float) -> Array:
+def merge_regions(evidence: Evidence, n_regions: int, *, soft: bool = False) -> Array:
     """``(H, W)`` labels of the partition whose borders follow the seams best.
 
-    Raising ``trust`` favours regions whose features stand out.
+    ``soft`` seams are weak evidence, so regions whose features stand out are then favoured more.
     """
     size = evidence.features.shape[:2]
     pixels = size[0] * size[1]
@@ -72,7 +74,7 @@ def merge_regions(evidence: Evidence, n_regions: int, *, trust: float) -> Array:
         rest, greedy = rest.merged(groups), groups[greedy]
     rim = np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])
     rims = np.bincount(rim, minlength=len(greedy))
-    search = Search(graph.standardised(), np.concatenate(moves), rims, trust)
+    search = Search(graph.standardised(), np.concatenate(moves), rims, soft)
     return search.best(greedy, n_regions)[pieces]
 
 
@@ -112,8 +114,9 @@ class Search:
     piece holds.
     """
 
-    def __init__(self, graph: Graph, moves: Array, rims: Array, trust: float) -> None:
-        self.graph, self.perimeter, self.trust = graph, rims.sum(), trust
+    def __init__(self, graph: Graph, moves: Array, rims: Array, soft: bool) -> None:
+        self.graph, self.perimeter = graph, rims.sum()
+        self.trust, self.weights = (0.4, SOFT_WEIGHTS) if soft else (0.05, FEATURE_WEIGHTS)
         self.moves = np.array(list({move.tobytes(): move for move in moves}.values()))
         self.contents = np.vstack([rims, graph.areas, graph.features])
         self.holds = self.moves.T.astype(float, order="C")
@@ -168,5 +171,5 @@ class Search:
         outline_is_seam = -3 * np.log(0.2 + (gaps + toll) / (length + toll))
         is_enclosed = -0.45 * rim / self.perimeter
         is_no_speck = 0.7 * np.log(balance) - 0.013 / balance
-        contrast = np.tensordot(FEATURE_WEIGHTS, explained / (1.1 - explained), 1)
+        contrast = np.tensordot(self.weights, explained / (1.1 - explained), 1)
         return outline_is_seam + is_enclosed + is_no_speck + self.trust * np.log(0.3 + contrast)

@@ -20,12 +20,12 @@ def seam_regions(video: Array, n_regions: int) -> Array:
     """``(H, W)`` labels of ``n_regions`` regions, with no starting contour."""
     sharp = measure_evidence(video)
     if sharp.coherence > LEAST_COHERENCE:
-        labels = refine_boundaries(merge_regions(sharp, n_regions, trust=0.05), sharp, trust=0.3)
+        labels = refine_boundaries(merge_regions(sharp, n_regions), sharp, trust=0.3)
         gaps = 1.0 if _follows_blocks(labels) else _share_of_gaps(labels, sharp)
         factor = max(2, round(min(labels.shape) / SOFT_SIDE))
         if gaps > SHARP_GAPS and min(labels.shape) >= factor * SMALLEST_SIDE:
             soft = measure_evidence(video, factor)
-            coarse = merge_regions(soft, n_regions, trust=0.4)
+            coarse = merge_regions(soft, n_regions, soft=True)
             if _share_of_gaps(coarse, soft) < min(gaps, MOST_GAPS):
                 return _enlarged(coarse, factor, labels.shape)
         if gaps < MOST_GAPS:
