@@ -16,8 +16,6 @@ COARSE, PIECES = 300, 160
 SEARCHES = 6
 # The amount of motion varies widely within one texture; the speed varies least.
 FEATURE_WEIGHTS = np.array([3, 0.3, 1, 1, 1])
-# Soft seams mean a natural scene, where the first thing to tell apart is moving from still.
-SOFT_WEIGHTS = np.array([3, 2, 1, 1, 1])
 
 
 @dataclass(frozen=True)
@@ -52,10 +50,12 @@ class Graph:
         return Graph(self.first, self.second, self.borders, self.areas, centred / deviation)
 
 
-def merge_regions(evidence: Evidence, n_regions: int, *, soft: bool = False) -> Array:
+def merge_regions(
+    evidence: Evidence, n_regions: int, *, trust: float = 0.05, weights: Array = FEATURE_WEIGHTS
+) -> Array:
     """``(H, W)`` labels of the partition whose borders follow the seams best.
 
-    ``soft`` seams are weak evidence, so regions whose features stand out are then favoured more.
+    Raising ``trust`` favours regions whose features, each with its ``weights``, stand out.
     """
     size = evidence.features.shape[:2]
     pixels = size[0] * size[1]
@@ -74,7 +74,7 @@ def merge_regions(evidence: Evidence, n_regions: int, *, soft: bool = False) -> 
         rest, greedy = rest.merged(groups), groups[greedy]
     rim = np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])
     rims = np.bincount(rim, minlength=len(greedy))
-    search = Search(graph.standardised(), np.concatenate(moves), rims, soft)
+    search = Search(graph.standardised(), np.concatenate(moves), rims, trust, weights)
     return search.best(greedy, n_regions)[pieces]
 
 
@@ -114,9 +114,11 @@ class Search:
     piece holds.
     """
 
-    def __init__(self, graph: Graph, moves: Array, rims: Array, soft: bool) -> None:
+    def __init__(
+        self, graph: Graph, moves: Array, rims: Array, trust: float, weights: Array
+    ) -> None:
         self.graph, self.perimeter = graph, rims.sum()
-        self.trust, self.weights = (0.4, SOFT_WEIGHTS) if soft else (0.05, FEATURE_WEIGHTS)
+        self.trust, self.weights = trust, weights
         self.moves = np.array(list({move.tobytes(): move for move in moves}.values()))
         self.contents = np.vstack([rims, graph.areas, graph.features])
         self.holds = self.moves.T.astype(float, order="C")

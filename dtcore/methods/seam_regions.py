@@ -13,6 +13,8 @@ LEAST_COHERENCE = 0.06
 SHARP_GAPS, MOST_GAPS = 0.27, 0.4
 # A soft boundary is sharp again in frames shrunk to about this side, if they are not tiny.
 SOFT_SIDE, SMALLEST_SIDE = 48, 12
+# Soft seams suggest a natural scene, where the amount of motion tells moving from still.
+SOFT_WEIGHTS = np.array([3, 2, 1, 1, 1])
 CODEC_BLOCK = 8
 
 
@@ -25,7 +27,7 @@ def seam_regions(video: Array, n_regions: int) -> Array:
         factor = max(2, round(min(labels.shape) / SOFT_SIDE))
         if gaps > SHARP_GAPS and min(labels.shape) >= factor * SMALLEST_SIDE:
             soft = measure_evidence(video, factor)
-            coarse = merge_regions(soft, n_regions, soft=True)
+            coarse = merge_regions(soft, n_regions, trust=0.4, weights=SOFT_WEIGHTS)
             if _share_of_gaps(coarse, soft) < min(gaps, MOST_GAPS):
                 return _enlarged(coarse, factor, labels.shape)
         if gaps < MOST_GAPS:

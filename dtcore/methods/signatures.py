@@ -18,7 +18,7 @@ from dtcore.methods.time_blocks import in_parallel, unit_range, value_span
 PATCH = 11
 STRIDE = 4
 TILE = (17, 33)  # rows and columns of patches that a thread takes at a time
-SPARE = 6  # components beyond the order
+SPARE = 4  # components beyond the order
 # Each reference is fitted along a line between two (row, column) points, in fractions of the frame.
 REFERENCES = {"centre": ((0.4, 0.4), (0.6, 0.6)), "top": ((0, 0), (0, 1)), "left": ((0, 0), (1, 0))}
 
