@@ -10,7 +10,7 @@ from dtcore.methods.checks import Array
 from dtcore.methods.level_sets import Regions, evolve
 from dtcore.methods.time_blocks import in_parallel
 
-BAND_VALUES = 2**17  # a band of rows this large stays in the processor's cache
+BAND_VALUES = 2**19  # in a band of rows: it fits the cache, and is worth handing to a thread
 
 
 def lag_products(video: Array, order: int) -> Array:
