@@ -6,7 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-SECONDS_PER_CONTENDER = 1.5
+from threadpoolctl import threadpool_limits
+
+SECONDS_PER_CONTENDER = 1.0
 MOST_ROUNDS = 15
 SETTLE = 0.15  # seconds for the previous contender's BLAS threads to stop spinning
 
@@ -55,6 +57,9 @@ def measure(job):
         peers, agree = {}, True
         for name, peer in job.peers.items():
             theirs, peers[name] = best_time(peer, data)
+            # On small matrices, BLAS threads can slow a peer down and flatter us.
+            with threadpool_limits(1, "blas"):
+                peers[name] = min(peers[name], best_time(peer, data)[1])
             agree &= bool(job.agree(data, answer, theirs))
         yield {
             "job": job.name,

@@ -15,7 +15,8 @@ INTRODUCTION = """\
 
 `make bench` measured everything here in one run, and wrote this page. It ran on {machine}.
 
-A time is the shortest of up to 15 calls. A ratio is the fastest peer's time over ours. Every answer
+A time is the shortest of up to 15 calls. Each peer runs with one BLAS thread and with all, and
+keeps its better time. A ratio is the fastest peer's time over ours. Every answer
 was checked against each peer's, and for a segmentation against the ground truth; `benchmarks/`
 has the checks. Inputs are simulated.
 """
