@@ -9,7 +9,7 @@ from benchmarks.harness import Job
 from dtcore.data.composites import blob_mask, compose
 from dtcore.data.simulators import simulate
 from dtcore.methods.scores import matched_iou
-from dtcore.methods.signatures import STRIDE, signature_maps
+from dtcore.methods.spatial.signatures import STRIDE, signature_maps
 from tests.oracles.regions import chan_vese_on_ar_map, signatures_pixel_by_pixel, whole_patches
 
 

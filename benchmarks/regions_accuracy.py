@@ -16,8 +16,8 @@ import dtcore as dt
 from dtcore.data.composites import blob_mask, compose, region_layout, rotated, standardise
 from dtcore.data.registry import fetch
 from dtcore.data.video_reading import video_info
-from dtcore.methods.level_sets import starting_circles
 from dtcore.methods.scores import matched_iou
+from dtcore.methods.spatial.level_sets import starting_circles
 
 CLIPS = [
     f"{name}.avi" for name in ("sea", "boiling", "flag", "grass", "lights", "fountain", "fire")

@@ -38,7 +38,7 @@ def run(args: Namespace) -> None:
         check_output(args.output, training + queries)
 
     from dtcore.data.tables import write_csv
-    from dtcore.methods.classifier import DynamicsClassifier
+    from dtcore.methods.recognition.classifier import DynamicsClassifier
 
     plan = reading_plan(training + queries, args)
     with reading(training, plan) as clips:

@@ -176,7 +176,7 @@ def reading(paths: list[Path], plan: dict[Path, dict[str, Any]]) -> Iterator[Cli
     """The clips in these files. An error about one of them names its file."""
     from tqdm import tqdm
 
-    from dtcore.methods.corpus import ClipError
+    from dtcore.methods.recognition.corpus import ClipError
 
     bar = tqdm(desc="Reading", total=len(paths), unit="clip", leave=False)
     try:

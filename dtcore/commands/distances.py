@@ -44,8 +44,8 @@ def run(args: Namespace) -> None:
     from dtcore.atomic import atomic_path
     from dtcore.data.tables import write_csv
     from dtcore.display.distances import heat_map
-    from dtcore.methods.clustering import cluster_models
-    from dtcore.methods.corpus import clip_distances
+    from dtcore.methods.recognition.clustering import cluster_models
+    from dtcore.methods.recognition.corpus import clip_distances
 
     with reading(paths, reading_plan(paths, args)) as clips:
         distances = clip_distances(clips, **options)

@@ -14,8 +14,8 @@ from dtcore.display.events import events_figure
 from dtcore.display.figures import rendered
 from dtcore.display.regions import overlay_labels
 from dtcore.methods.checks import Array
-from dtcore.methods.events import Events
 from dtcore.methods.scores import iou, matched_iou
+from dtcore.methods.temporal.events import Events
 
 
 def _save_picture(path: Path, picture: Image.Image) -> None:

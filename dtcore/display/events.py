@@ -9,7 +9,7 @@ from matplotlib.figure import Figure, SubFigure
 
 from dtcore.data.video_writing import viewable
 from dtcore.methods.checks import Array
-from dtcore.methods.events import Events
+from dtcore.methods.temporal.events import Events
 
 MOST_KEY_FRAMES = 8
 

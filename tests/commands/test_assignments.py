@@ -59,7 +59,7 @@ MISTAKES = {
 BORROWED = {
     "1-textures": (
         "return np.linalg.lstsq(states[:-1], states[1:])[0].T",
-        "from dtcore.methods.dynamics import least_squares as mine; return mine(states)[0]",
+        "from dtcore.methods.models.dynamics import least_squares as mine; return mine(states)[0]",
     ),
     "2-gaits": (
         "return -np.sum(np.log(cosines(first, second) ** 2))",
@@ -72,7 +72,7 @@ BORROWED = {
     ),
     "4-gpca": (
         "return points[:, monomials(points.shape[1], degree)].prod(axis=2)",
-        "from dtcore.methods import gpca; return gpca.veronese(points, degree)",
+        "from dtcore.methods.temporal import gpca; return gpca.veronese(points, degree)",
     ),
 }
 

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from scipy.linalg import block_diag, solve_discrete_lyapunov, solve_sylvester
 
-from dtcore.methods.state_space import StateSpace
+from dtcore.methods.models.state_space import StateSpace
 
 
 def martin_by_lyapunov(a, b, zeros=False):

@@ -5,7 +5,7 @@ from scipy.linalg import block_diag, solve_discrete_are
 from scipy.optimize import linear_sum_assignment
 from scipy.signal import dlsim
 
-from dtcore.methods.state_space import StateSpace
+from dtcore.methods.models.state_space import StateSpace
 
 
 def random_system(order, n_outputs, seed):

@@ -1,0 +1,118 @@
+"""Running ``x(t+1) = A x(t) + v(t)`` on fresh noise, at any speed and in either direction."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve_discrete_lyapunov
+
+from dtcore.methods.blocks import serial_blas
+from dtcore.methods.checks import Array, as_real
+from dtcore.methods.models.dynamics import spectral_radius, tapered, yule_walker
+
+RUN_LENGTH = 300  # steps simulated at a time
+GAIN_MEMORY = 100  # steps over which each state's power is held to its expected value
+
+
+def square_root(covariance: Array) -> Array:
+    """``B`` with ``B Bᵀ = covariance``. Unlike Cholesky's, it exists for a singular matrix."""
+    values, vectors = np.linalg.eigh(covariance)
+    return (vectors * np.sqrt(values.clip(0))) @ vectors.T
+
+
+def _is_default_fit(A: Array, Q: Array, states: Array) -> bool:
+    """False for eq. 6, and for matrices that a user edited: those run as they are."""
+    pairs = zip((A, Q), yule_walker(states))
+    return all(np.abs(given - fit).max() <= 1e-8 * np.abs(fit).max() for given, fit in pairs)
+
+
+@dataclass(frozen=True)
+class StateProcess:
+    """The dynamics of the states about ``centre``, each state in units of ``scale``."""
+
+    A: Array
+    noise: Array  # a square root of Q
+    S: Array  # the long-run covariance; the source's if there is no long run
+    last: Array
+    centre: Array
+    scale: Array
+    stable: bool
+
+    @classmethod
+    def of(cls, A: Array, Q: Array, states: Array) -> "StateProcess":
+        """The process of a model with these matrices, fitted to these states."""
+        with serial_blas():
+            scale = np.sqrt(np.mean(states**2, axis=0))
+            centre = np.zeros(len(A))
+            if _is_default_fit(as_real(A, "A"), as_real(Q, "Q"), states):
+                # Refit for the long run. If the fit was not centred, a stable A would let the
+                # scene itself decay, so hold it still; the nudge keeps a still state's rank.
+                if np.abs(states.mean(axis=0) / scale).max() > 1e-3:
+                    centre = states.mean(axis=0)
+                faded = tapered(states - centre) / scale + 1e-9 * np.eye(*states.shape)
+                (A, Q), S, stable = yule_walker(faded), faded.T @ faded / len(faded), True
+            else:
+                A, Q = A * scale / scale[:, None], Q / scale / scale[:, None]
+                S = solve_discrete_lyapunov(A, Q) if spectral_radius(A) < 1 else np.zeros_like(Q)
+                # Unstable, or driven by no noise: there is no long run to draw from.
+                if not (stable := bool(np.diag(S).max() > 1e-6)):
+                    S = (states / scale).T @ (states / scale) / len(states)
+            return cls(A, square_root(Q), S, states[-1] / scale, centre, scale, stable)
+
+    @property
+    def variances(self) -> Array:
+        """Each state's variance, in the units of the video."""
+        return np.diag(self.S) * self.scale**2
+
+    def run(self, n_frames: int, speed: float, seed: int | None) -> Iterator[Array]:
+        """The states of ``n_frames`` frames, less ``centre``, in consecutive runs."""
+        if not abs(speed) <= 100:
+            raise ValueError(f"speed must be from -100 to 100, got {speed!r}")
+        if speed < 0 and not self.stable:
+            raise ValueError("an unstable model cannot run in reverse; fit it with stable=True")
+        return self._resampled(self._steps(np.random.default_rng(seed), speed < 0), n_frames, speed)
+
+    def _steps(self, rng: np.random.Generator, reverse: bool) -> Iterator[Array]:
+        A, noise, S, stable = self.A, self.noise, self.S, self.stable
+        with serial_blas():
+            if reverse:
+                # A⁻¹ is unstable. This is the same process, regressed on its future.
+                A = S @ A.T @ np.linalg.pinv(S, hermitian=True)
+                noise = square_root(S - A @ S @ A.T)
+            state = square_root(S) @ rng.standard_normal(len(A)) if stable else self.last
+        expected = np.diag(S).clip(1e-30)
+        power = expected.copy()
+        while True:
+            with serial_blas(), np.errstate(over="ignore", invalid="ignore"):
+                states = rng.standard_normal((RUN_LENGTH, len(A))) @ noise.T
+                for row in states:
+                    row += A @ state
+                    state = row
+                if stable:
+                    # A slow Gaussian state swells and dwindles for hundreds of frames by
+                    # chance, which the source did not do. A gentle gain control evens that out.
+                    decay = (1 - 1 / GAIN_MEMORY) ** np.arange(1, RUN_LENGTH + 1)[:, None]
+                    powers = decay * (power + np.cumsum(states**2 / decay, axis=0) / GAIN_MEMORY)
+                    states, power = states * np.sqrt(expected / powers.clip(1e-30)), powers[-1]
+            yield states
+
+    def _resampled(self, steps: Iterator[Array], n_frames: int, speed: float) -> Iterator[Array]:
+        lagged = np.sum(self.A * self.S * self.scale[:, None] ** 2)
+        correlation = np.clip(lagged / self.variances.sum(), -0.5, 1)
+        states, offset = next(steps), 0
+        length = max(int(RUN_LENGTH / max(abs(speed), 1)), 1)
+        for first in range(0, n_frames, length):
+            times = np.arange(first, min(first + length, n_frames)) * abs(speed)
+            before, after = np.floor(times).astype(int), np.ceil(times).astype(int)
+            while after[-1] >= offset + len(states):
+                states = np.vstack([states, next(steps)])
+            states, offset = states[before[0] - offset :], before[0]
+            if not np.abs(states[: after[-1] - offset + 1]).max() < 1e20:
+                raise ValueError(
+                    f"the synthesis blew up: A is unstable, with a pole of modulus "
+                    f"{spectral_radius(self.A):.4f}; fit the model with stable=True"
+                )
+            share = (times - before)[:, None]
+            blend = (1 - share) * states[before - offset] + share * states[after - offset]
+            # A blend of two frames has less contrast than either, which would show as a pulse.
+            yield blend * self.scale / np.sqrt(1 - 2 * share * (1 - share) * (1 - correlation))

@@ -1,0 +1,1 @@
+"""Distances between models, and recognition (§III)."""

@@ -1,0 +1,1 @@
+"""Segmentation in space: fixed regions (§IV-A)."""

@@ -1,0 +1,84 @@
+"""Regions that each follow one autoregressive (AR) model at every pixel (eqs. 18-19).
+
+A pixel's squared prediction error is a quadratic form in the AR coefficients. Its matrix, the lag
+products, is computed once, so an iteration costs the same however long the video is.
+"""
+
+import numpy as np
+
+from dtcore.methods.checks import Array
+from dtcore.methods.spatial.level_sets import Regions, evolve
+from dtcore.methods.spatial.time_blocks import in_parallel
+
+BAND_VALUES = 2**19  # in a band of rows: it fits the cache, and is worth handing to a thread
+
+
+def lag_products(video: Array, order: int) -> Array:
+    """``(order + 1, order + 1, H, W)`` sums of ``y(t - i) y(t - j)`` over time and channels.
+
+    Each pixel's mean is removed first.
+    """
+    n_frames, height, width = video.shape[:3]
+    products = np.empty((order + 1, order + 1, height, width))
+    rows = max(1, BAND_VALUES // video[:, 0].size)
+
+    def fill(top: int) -> None:
+        # Smooth footage is predicted so well that float32 would lose the errors.
+        y = video[:, top : top + rows].astype(float, order="C")
+        y -= y.mean(axis=0)
+        lagged = [y[order - lag : n_frames - lag] for lag in range(order + 1)]
+        sums = np.empty((order + 1, order + 1, *y.shape[1:]))
+        for i, j in zip(*np.triu_indices(order + 1), strict=True):
+            if i == 0:
+                sums[0, j] = np.einsum("t...,t...->...", lagged[0], lagged[j])
+            else:  # the sum before, moved back one frame
+                gained = lagged[i][0] * lagged[j][0] - lagged[i - 1][-1] * lagged[j - 1][-1]
+                sums[i, j] = sums[i - 1, j - 1] + gained
+            sums[j, i] = sums[i, j]
+        products[:, :, top : top + rows] = sums if video.ndim == 3 else sums.sum(axis=-1)
+
+    in_parallel(fill, range(0, height, rows))
+    return products
+
+
+def ar_misfits(products: Array, regions: Array) -> Array:
+    """``(N, H, W)`` squared errors of the least-squares model of each of ``(N, H, W)`` regions."""
+    size = len(products)
+    flat = products.reshape(size * size, -1)
+    pooled = (regions.reshape(len(regions), -1) @ flat.T).reshape(-1, size, size)
+    coefficients = np.linalg.pinv(pooled[:, 1:, 1:], hermitian=True) @ pooled[:, 1:, :1]
+    filters = np.insert(-coefficients, 0, 1, axis=1)
+    return ((filters @ filters.mT).reshape(len(regions), -1) @ flat).reshape(regions.shape)
+
+
+def ar_weight(products: Array) -> float:
+    """The usual λ: four times what a typical pixel would save by having a model of its own."""
+    moving = products[:, :, products[0, 0] > 1e-15 * products[0, 0].max()]
+    sample = moving[:, :, :: 1 + moving.shape[2] // 1500]
+    if not sample.size:
+        return 1.0
+    shared = ar_misfits(sample, np.ones((1, sample.shape[2])))[0]
+    own = np.moveaxis(sample, 2, 0)
+    past = own[:, 1:, 1:] + 1e-10 * own[:, :1, :1] * np.eye(len(products) - 1)
+    alone = own[:, :1, :1] - own[:, :1, 1:] @ np.linalg.solve(past, own[:, 1:, :1])
+    return 4 * float(max(np.median(shared - alone.ravel()), 1e-9 * sample[0, 0].mean()))
+
+
+def ar_regions(
+    video: Array,
+    start: Array,
+    n_regions: int,
+    *,
+    order: int,
+    smoothness: float,
+    max_iterations: int,
+) -> Regions:
+    """Minimise eq. 18 from the labels ``start``."""
+    products = lag_products(video, order)
+    return evolve(
+        lambda regions: ar_misfits(products, regions),
+        start,
+        n_regions,
+        weight=smoothness * ar_weight(products),
+        max_iterations=max_iterations,
+    )

@@ -1,0 +1,161 @@
+"""Dividing the frame into fixed regions of different dynamics (§IV-A)."""
+
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dtcore.methods.blocks import serial_blas
+from dtcore.methods.checks import Array, as_count, as_real, as_video, check_choice
+from dtcore.methods.spatial.ar_regions import ar_regions
+from dtcore.methods.spatial.level_sets import Regions, starting_circles
+from dtcore.methods.spatial.seam_regions import seam_regions
+from dtcore.methods.spatial.signatures import signature_maps, signature_regions
+
+METHODS = ("auto", "ar", "signature")
+ORDERS = {"ar": 2, "signature": 10}
+MAX_REGIONS, MAX_ORDER, MAX_ITERATIONS = 12, 30, 200
+MIN_FRAMES, MIN_SIDE = 5, 8
+FLAT = 0.02  # a border that varies by less than this share of the video's range is a bar
+
+
+@serial_blas()
+def segment_regions(
+    video: ArrayLike,
+    n_regions: int = 2,
+    *,
+    method: str = "auto",
+    order: int | None = None,
+    smoothness: float = 1.0,
+    start: ArrayLike | None = None,
+    max_iterations: int = MAX_ITERATIONS,
+) -> Regions:
+    """Divide the frame into regions that move differently and keep their place.
+
+    Parameters
+    ----------
+    video : array of shape (T, H, W) or (T, H, W, 3)
+        At least 5 frames of 8 x 8 pixels; 35 frames or more give reliable answers.
+    n_regions : int
+        From 2 to 12. A region may have several parts.
+    method : {"auto", "ar", "signature"}
+        ``"auto"`` follows the seams along which neighbouring pixels stop moving together, and
+        takes none of the options below. ``"ar"`` (eqs. 18-19) and ``"signature"`` (eqs. 20-22) are
+        the paper's level-set methods. They depart from it in removing each pixel's mean, and in
+        making regions compete for pixels. They may leave a region empty.
+    order : int, optional
+        Of the AR models (2 by default) or the local models (10). Raising it describes richer
+        dynamics and needs more frames.
+    smoothness : float
+        The paper's λ, in units of a typical pixel's misfit. Raising it shortens the boundaries.
+    start : array of shape (H, W), optional
+        The labels to start from, instead of a circle.
+    max_iterations : int
+        The most times that the models are refitted.
+
+    Returns
+    -------
+    Regions
+        ``labels`` of shape ``(H, W)``, the contour's ``history`` and ``energy``, and ``converged``.
+        Letterbox bars take the label of the picture beside them.
+    """
+    check_choice(method, "method", METHODS)
+    video = as_video(video, min_frames=MIN_FRAMES, varying=True)
+    n_regions = check_region_count(n_regions, video)
+    rows, columns = _picture(video)
+    picture = video[:, rows, columns]
+    if method == "auto":
+        if order is not None or start is not None or smoothness != 1:
+            raise ValueError("order, smoothness and start need method='ar' or method='signature'")
+        labels = _by_size(seam_regions(picture, n_regions))
+        found = Regions(labels, labels[None], np.empty(0), True)
+    else:
+        order = _check_order(ORDERS[method] if order is None else order, len(video))
+        check_smoothness(smoothness)
+        max_iterations = as_count(max_iterations, "max_iterations")
+        if start is None:
+            first = starting_circles(picture.shape[1:3], n_regions)
+        else:
+            first = _check_start(start, video, n_regions)[rows, columns]
+        if method == "ar":
+            found = ar_regions(
+                picture,
+                first,
+                n_regions,
+                order=order,
+                smoothness=smoothness,
+                max_iterations=max_iterations,
+            )
+        else:
+            found = signature_regions(
+                signature_maps(picture, order),
+                first,
+                n_regions,
+                smoothness=smoothness,
+                max_iterations=max_iterations,
+            )
+    bars = (rows.start, video.shape[1] - rows.stop), (columns.start, video.shape[2] - columns.stop)
+    history = np.pad(found.history, ((0, 0), *bars), mode="edge")
+    return Regions(history[-1].astype(int), history, found.energy, found.converged)
+
+
+def check_region_count(n_regions: int, video: Array) -> int:
+    """``n_regions`` as an ``int``, if ``video`` can be divided into so many."""
+    n_regions = as_count(n_regions, "n_regions", minimum=2)
+    if n_regions > MAX_REGIONS:
+        raise ValueError(f"n_regions must be at most {MAX_REGIONS}, got {n_regions}")
+    if min(video.shape[1:3]) < MIN_SIDE:
+        raise ValueError(f"frames must be at least {MIN_SIDE} x {MIN_SIDE}, got {video.shape[1:3]}")
+    return n_regions
+
+
+def check_smoothness(smoothness: float) -> None:
+    """Refuse a weight that is not a positive number."""
+    if not isinstance(smoothness, Real) or not 0 < smoothness < np.inf:
+        raise ValueError(f"smoothness must be a positive number, got {smoothness!r}")
+
+
+def _check_order(order: int, n_frames: int) -> int:
+    order, highest = as_count(order, "order"), min(MAX_ORDER, n_frames - 3)
+    if order > highest:
+        raise ValueError(f"order must be at most {highest} with {n_frames} frames, got {order}")
+    return order
+
+
+def _check_start(start: ArrayLike, video: Array, n_regions: int) -> Array:
+    labels = as_real(start, "start")
+    if labels.shape != video.shape[1:3] or set(np.unique(labels)) != set(range(n_regions)):
+        raise ValueError(
+            f"start must have shape {video.shape[1:3]} and use every label from 0 to "
+            f"{n_regions - 1}, got shape {labels.shape} and labels {np.unique(labels)[:15]}"
+        )
+    return labels
+
+
+def _picture(video: Array) -> tuple[slice, slice]:
+    """The rows and columns between letterbox bars: flat, still, equal and on just two sides.
+
+    Any other flat border is a background, and so a region.
+    """
+    sample = video[:: 1 + len(video) // 16]
+    low, high = sample.min(axis=0).astype(float), sample.max(axis=0).astype(float)
+    whole, inside = [slice(0, n) for n in video.shape[1:3]], []
+    for axis, length in enumerate(video.shape[1:3]):
+        spread = (high.max(axis=1 - axis) - low.min(axis=1 - axis)).reshape(length, -1).max(axis=1)
+        alive = np.flatnonzero(spread >= FLAT * spread.max())
+        inside.append(slice(int(alive[0]), int(alive[-1]) + 1))
+    for axis, length in enumerate(video.shape[1:3]):
+        before, after = inside[axis].start, length - inside[axis].stop
+        roomy = length - before - after >= max(MIN_SIDE, length / 4)
+        if (
+            inside[1 - axis] == whole[1 - axis]
+            and abs(before - after) <= 2 + length // 50
+            and roomy
+        ):
+            return inside[0], inside[1]
+    return whole[0], whole[1]
+
+
+def _by_size(labels: Array) -> Array:
+    """Renumbered from the largest region down, so that 0 is usually the background."""
+    return np.argsort(np.argsort(-np.bincount(labels.ravel()))).astype(np.uint8)[labels]

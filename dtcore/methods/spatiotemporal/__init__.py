@@ -1,0 +1,1 @@
+"""Segmentation in space and time: moving regions (§IV-C)."""

@@ -1,0 +1,89 @@
+"""Segmentation in space and time at once (§IV-C): one set of regions for every frame."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from dtcore.methods.blocks import serial_blas
+from dtcore.methods.checks import Array, as_count, as_video, check_choice
+from dtcore.methods.spatiotemporal.moving_gpca import batch_labels, recursive_labels
+from dtcore.methods.spatiotemporal.moving_objects import MIN_FRAMES, MIN_SIDE, object_labels
+from dtcore.methods.spatiotemporal.moving_window import window_labels
+
+METHODS = ("auto", "window", "gpca", "recursive")
+# The polynomial of eq. 23 has C(n_regions + order, order) coefficients: 495 at these limits.
+MAX_REGIONS, MAX_ORDER = 8, 4
+
+
+@dataclass(frozen=True, eq=False)
+class MovingSegmentation:
+    """The result of :func:`segment_moving`.
+
+    Attributes
+    ----------
+    labels : array of shape (T, H, W)
+        The region of each pixel in each frame, as ``uint8``. The background is 0.
+    """
+
+    labels: Array
+
+
+@serial_blas()
+def segment_moving(
+    video: ArrayLike,
+    n_regions: int = 2,
+    *,
+    method: str = "auto",
+    window: int | None = None,
+    order: int = 2,
+) -> MovingSegmentation:
+    """Divide every frame into regions whose boundaries move.
+
+    Parameters
+    ----------
+    video : array of shape (T, H, W) or (T, H, W, 3)
+        At least 16 x 16 pixels, and for the default at least 8 frames.
+    n_regions : int
+        From 2 to 8, the background included. For the default it is an upper limit: raising it
+        gives different objects their own labels, and admits smaller and fainter ones.
+    method : {"auto", "window", "gpca", "recursive"}
+        ``"auto"`` is not in the paper. It finds regions that *travel*, and that either differ from
+        their surroundings in colour, texture or dynamics, or have a sharp, rigid outline. Each
+        keeps its label, and a frame without one is all background. ``"window"`` minimises eq. 18
+        around each frame, starting from the previous contour (Fig. 8): use it for a boundary that
+        flickers in place. ``"gpca"`` and ``"recursive"`` are the batch and recursive methods of
+        §IV-C (Fig. 10). They use brightness only and, unlike the paper, average each pixel's model
+        over 5 x 5 pixels.
+    window : int, optional
+        Frames used for each frame by the paper's methods: 9 for ``"window"``, 5 for the other two.
+        Raising it steadies the models and blurs a fast boundary.
+    order : int
+        The order of the AR models in the paper's methods, from 1 to 4.
+
+    Returns
+    -------
+    MovingSegmentation
+    """
+    check_choice(method, "method", METHODS)
+    n_regions, order = as_count(n_regions, "n_regions", minimum=2), as_count(order, "order")
+    if n_regions > MAX_REGIONS or order > MAX_ORDER:
+        raise ValueError(
+            f"got n_regions={n_regions} and order={order}; "
+            f"the limits are {MAX_REGIONS} regions and order {MAX_ORDER}"
+        )
+    if window is None:
+        window = 9 if method == "window" else 5
+    window = as_count(window, "window", minimum=order + 1)
+    if method == "window":
+        return MovingSegmentation(window_labels(video, n_regions, window=window, order=order))
+
+    video = as_video(video, min_frames=MIN_FRAMES if method == "auto" else window, varying=True)
+    if min(video.shape[1:3]) < MIN_SIDE:
+        raise ValueError(
+            f"frames of {video.shape[1]}x{video.shape[2]} pixels are too small to segment; "
+            f"each side must be at least {MIN_SIDE}"
+        )
+    if method == "auto":
+        return MovingSegmentation(object_labels(video, n_regions))
+    by_gpca = batch_labels if method == "gpca" else recursive_labels
+    return MovingSegmentation(by_gpca(video, n_regions, window, order))

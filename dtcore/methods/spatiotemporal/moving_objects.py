@@ -1,0 +1,154 @@
+"""The default of ``segment_moving``: regions that travel, known by their look or their outline."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.ndimage import gaussian_filter, gaussian_filter1d, maximum_filter
+
+from dtcore.methods.checks import Array
+from dtcore.methods.frames import shrink
+from dtcore.methods.spatiotemporal.local_motion import CELL, cell_features
+from dtcore.methods.spatiotemporal.moving_outline import outline
+from dtcore.methods.spatiotemporal.moving_seam import SHARP, seam_masks
+from dtcore.methods.spatiotemporal.moving_search import travellers
+
+# Larger frames are reduced to this many pixels, but to no side under MIN_SIDE.
+MAX_PIXELS, MIN_SIDE = 26_000, 16
+# A long video is taken in pieces, each seen with some context, so memory does not grow with it.
+PIECE, CONTEXT = 260, 20
+# The search looks at no more frames of a piece than this.
+SEARCH_FRAMES = 100
+MIN_FRAMES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """An object in one piece: its frames, its evidence in each, and its features' statistics."""
+
+    frames: Array
+    evidence: Array
+    look: Array
+    variance: Array
+
+
+def object_labels(video: Array, n_regions: int) -> Array:
+    """``(T, H, W)`` labels: 0 for the background, and up to ``n_regions - 1`` kinds of object."""
+    n_frames, height, width = video.shape[:3]
+    factor = min(int(np.ceil(np.sqrt(height * width / MAX_PIXELS))), min(height, width) // MIN_SIDE)
+    sightings = []
+    for piece in np.array_split(np.arange(n_frames), -(-n_frames // PIECE)):
+        first = max(piece[0] - CONTEXT, 0)
+        frames = shrink(video[first : piece[-1] + 1 + CONTEXT], factor)
+        for evidence, cells in _objects(frames, n_regions - 1):
+            seen = piece[(evidence[piece - first] > 0).any(axis=(1, 2))]
+            if len(seen):
+                kept = evidence[seen - first].astype(np.float16)
+                sightings.append(Sighting(seen, kept, cells.mean(0), cells.var(0)))
+
+    labels = np.zeros(video.shape[:3], np.uint8)
+    if not sightings:
+        return labels
+    down = _interpolation(height, sightings[0].evidence.shape[1], factor * CELL)
+    across = _interpolation(width, sightings[0].evidence.shape[2], factor * CELL)
+    # The most prominent object is drawn last, on top.
+    for each, kind in zip(sightings[::-1], _kinds(sightings, n_regions - 1)[::-1], strict=True):
+        for time, evidence in zip(each.frames, each.evidence, strict=True):
+            labels[time][down @ evidence @ across.T > 0] = kind
+    return labels
+
+
+def _objects(video: Array, n_wanted: int) -> list[tuple[Array, Array]]:
+    """For each object, its evidence at every cell and the features of its own cells."""
+    if video.min() == video.max():
+        return []
+    features = cell_features(video)
+    some = features.reshape(-1, features.shape[-1])[::7]
+    level, spread = some.mean(0, dtype=float), some.std(0, dtype=float) + 1e-3
+    features -= level.astype(np.float32)
+    features /= spread.astype(np.float32)
+
+    found = _with_seam(video, _by_look(features, 1 if video.ndim == 3 else 3, n_wanted))
+    objects: list[tuple[Array, Array]] = []
+    largest = 0.0
+    for evidence in found:
+        inside = evidence > 0
+        area = inside.sum() / max(inside.any(axis=(1, 2)).sum(), 1)
+        # Beyond the number asked for, something much smaller than the rest is background.
+        if area > 0.4 * largest * (len(objects) >= n_wanted):
+            largest = max(largest, area)
+            objects.append((evidence, features[inside] * spread + level))
+    return objects
+
+
+def _with_seam(video: Array, found: list[Array]) -> list[Array]:
+    """``found``, with the region inside a travelling seam in place of any poorer view of it."""
+    masks, strength = seam_masks(video)
+    evidence = shrink(masks, CELL) - 0.5
+    inside = evidence > 0
+    if not inside.any():
+        return found
+    if strength > SHARP and inside.mean() > 0.3:
+        return [evidence]  # the rest of the frame is background, however much it stands out
+    sharp, area, halo = strength > SHARP, inside.sum(), maximum_filter(inside, (1, 5, 5))
+    rivals, apart = np.zeros_like(inside), []
+    for each in found:
+        if sharp and np.sum(each[inside] > 0) < 0.2 * min(np.sum(each > 0), area):
+            apart.append(each)
+        else:
+            rivals |= each > 0
+    # A faint seam may be a stripe, or an outline that bends, so it has to add much. A sharp one
+    # yields only to a larger whole of which it is the rigid part.
+    gain = (2 if sharp else 1) * np.sum(inside & ~rivals) - np.sum(rivals & ~halo)
+    return [evidence, *apart] if gain > 0.6 * (SHARP - strength) * area else found
+
+
+def _by_look(features: Array, n_colours: int, n_wanted: int) -> list[Array]:
+    """The evidence for each object whose features set it apart, the most prominent first."""
+    stride = -(-len(features) // SEARCH_FRAMES)
+    coarse = features[::stride].copy()
+    # Colour is measured well in one cell; roughness and direction are noisy.
+    noisy = coarse[..., n_colours:]
+    noisy[:] = gaussian_filter(noisy, 0.7, axes=(1, 2), radius=1)
+    coarse = shrink(coarse, 2)
+    # Only the strength of the motion is kept, or the search would lose an object that turns back.
+    coarse[..., -2:] = np.abs(coarse[..., -2:])
+    found = travellers(coarse, n_wanted)
+
+    frames = np.arange(len(features))
+    nearest = np.minimum((frames + stride // 2) // stride, len(coarse) - 1)
+    rows, columns = (np.minimum(np.arange(n) // 2, n // 2 - 1) for n in features.shape[1:3])
+    masks = [each.mask[np.ix_(nearest, rows, columns)] for each in found]
+    objects, taken = [], np.zeros(features.shape[:3], bool)
+    for each, mask in zip(found, masks, strict=True):
+        if taken[mask].mean() > 0.5:
+            continue
+        path = np.stack([np.interp(frames, frames[::stride], 2 * x) for x in each.path.T], axis=1)
+        path = gaussian_filter1d(path, 1.5 * stride, axis=0, mode="nearest")
+        objects.append(outline(features, mask, path, np.any(masks, axis=0) & ~mask))
+        taken |= objects[-1] > 0
+    return objects
+
+
+def _kinds(sightings: list[Sighting], n_kinds: int) -> Array:
+    """A label from 1 for each sighting. Those that look alike share one; the largest kind is 1."""
+    if len(sightings) == 1 or n_kinds == 1:
+        return np.ones(len(sightings), int)
+    from scipy.cluster.hierarchy import cut_tree, linkage
+
+    tree = linkage([_difference(a, b) for a, b in combinations(sightings, 2)], "complete")
+    groups = cut_tree(tree, [min(n_kinds, 1 + np.sum(tree[:, 2] >= 1))])[:, 0]
+    sizes = np.bincount(groups, [np.sum(each.evidence > 0) for each in sightings])
+    return np.argsort(np.argsort(-sizes))[groups] + 1
+
+
+def _difference(a: Sighting, b: Sighting) -> float:
+    """Under 1 if these could be one object: they look alike, and are never seen together."""
+    together = np.intersect1d(a.frames, b.frames).size > 0
+    return together + np.sqrt(np.mean((a.look - b.look) ** 2 / (a.variance + b.variance + 0.01)))
+
+
+def _interpolation(n_pixels: int, n_cells: int, side: int) -> Array:
+    """The matrix that interpolates linearly from the centres of cells to pixels."""
+    positions = np.clip((np.arange(n_pixels) + 0.5) / side - 0.5, 0, n_cells - 1)
+    return np.maximum(1 - np.abs(positions[:, None] - np.arange(n_cells)), 0).astype(np.float32)

@@ -1,0 +1,56 @@
+"""A moving boundary, by minimising eq. 18 on a short window around each frame (Fig. 8)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dtcore.methods.blocks import serial_blas
+from dtcore.methods.checks import Array, as_count, as_video
+from dtcore.methods.spatial.ar_regions import ar_regions
+from dtcore.methods.spatial.level_sets import starting_circles
+from dtcore.methods.spatial.regions import MAX_ITERATIONS, check_region_count, check_smoothness
+
+# The previous contour is nearly right, and the next frame carries on from where this one stops.
+ITERATIONS_PER_FRAME = 7
+
+
+@serial_blas()
+def window_labels(
+    video: ArrayLike,
+    n_regions: int = 2,
+    *,
+    window: int = 9,
+    order: int = 2,
+    smoothness: float = 2.0,
+) -> Array:
+    """``(T, H, W)`` uint8 labels: one AR segmentation per frame, each begun from the one before.
+
+    Parameters
+    ----------
+    video : array of shape (T, H, W) or (T, H, W, 3)
+    n_regions : int
+    window : int
+        Frames in each window, centred where the video's ends allow. Raising it steadies the
+        models and blurs a fast boundary.
+    order, smoothness
+        As in :func:`dtcore.segment_regions`.
+    """
+    order = as_count(order, "order")
+    window = as_count(window, "window", minimum=order + 3)
+    video = as_video(video, min_frames=order + 3, varying=True)
+    n_regions = check_region_count(n_regions, video)
+    check_smoothness(smoothness)
+    labels = np.empty(video.shape[:3], np.uint8)
+    start = starting_circles(video.shape[1:3], n_regions)
+    for t in range(len(video)):
+        first = max(0, min(t - window // 2, len(video) - window))
+        labels[t] = start = ar_regions(
+            video[first : first + window],
+            start,
+            n_regions,
+            order=order,
+            smoothness=smoothness,
+            max_iterations=ITERATIONS_PER_FRAME if t else MAX_ITERATIONS,
+        ).labels
+        if len(np.unique(start)) < n_regions:  # a region that has vanished has no model to regrow
+            start = starting_circles(video.shape[1:3], n_regions)
+    return labels

@@ -1,0 +1,1 @@
+"""Switched systems, and segmentation in time: events (§IV-B)."""

@@ -1,0 +1,116 @@
+"""Identifying a signal that switches among several autoregressive models (eqs. 23-24)."""
+
+from dataclasses import dataclass
+from math import comb
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dtcore.methods.checks import Array, as_count, as_real
+from dtcore.methods.temporal.gpca import ar_coefficients, hyperplanes, regressors
+from dtcore.methods.temporal.switched_refinement import fit_shares, refine_models, squared_errors
+
+MAX_MONOMIALS = 1000
+EXACT = 1e-8  # prediction errors below this share of the signal are rounding
+
+
+@dataclass(frozen=True)
+class SwitchedAR:
+    """``y(t) = a_1 y(t-1) + ... + a_n y(t-n)``, with the coefficients of model ``labels[t]``.
+
+    Attributes
+    ----------
+    coefficients
+        ``(n_models, order)``, ``a_1`` first. Models are numbered as they first appear.
+    labels
+        ``(T,)``. The first ``order`` samples have no past, and take the label that follows them.
+    error
+        The root mean square error of predicting one step ahead.
+    """
+
+    coefficients: Array
+    labels: Array
+    error: float
+
+
+def identify_switched_ar(
+    y: ArrayLike,
+    order: int,
+    n_models: int,
+    *,
+    refine: bool = True,
+    offsets: bool = False,
+    seed: int | None = 0,
+) -> SwitchedAR:
+    """Find the models that a signal switches among, and which one is active when.
+
+    Parameters
+    ----------
+    y
+        ``(T,)``, or ``(T, p)`` for channels that share their coefficients and switch together.
+    order
+        How many past samples predict the next.
+    n_models
+        The number of models. Each one more needs more samples and tolerates less noise.
+    refine
+        Eqs. 23-24 are exact without noise and fragile with it. Refinement, which is not in the
+        paper, alternates between sharing out the samples and least squares, from their answer
+        and a few other starts, and learns how often the model changes. An exact answer is kept.
+    offsets
+        Let refinement add a constant for each model and channel, for a signal whose level is
+        arbitrary.
+    seed
+        Picks the other starts.
+    """
+    order, n_models = as_count(order, "order"), as_count(n_models, "n_models")
+    signal = _as_signal(y, order, n_models)
+    scale = np.abs(signal).max()
+    points = regressors(signal / scale, order)
+    # A signal without noise may grow or die away by many powers of ten.
+    sizes = np.abs(points).max(axis=(1, 2), keepdims=True)
+    units = points / np.maximum(sizes, np.finfo(float).tiny)
+    units[sizes.ravel() < 1e-290] = 0
+    coefficients = ar_coefficients(hyperplanes(units.reshape(-1, order + 1), n_models))
+
+    relative = squared_errors(units, coefficients)
+    labels = relative.argmin(axis=1)
+    errors = squared_errors(points, coefficients)
+    error = errors[np.arange(len(labels)), labels].mean()
+    if refine and relative.min(axis=1).max() > EXACT**2:
+        polished = fit_shares(units, np.eye(n_models)[labels], offsets=False)[0]
+        relative = squared_errors(units, polished)
+        if relative.min(axis=1).max() <= EXACT**2:
+            coefficients, labels = polished, relative.argmin(axis=1)
+            error = squared_errors(points, polished).min(axis=1).mean()
+        else:
+            coefficients, labels, error = refine_models(points, errors, offsets, seed)
+
+    first_seen = np.argsort([np.argmax(np.append(labels == k, True)) for k in range(n_models)])
+    labels = np.pad(np.argsort(first_seen)[labels], (order, 0), mode="edge")
+    return SwitchedAR(coefficients[first_seen], labels, float(np.sqrt(error) * scale))
+
+
+def samples_needed(order: int, n_models: int, channels: int = 1) -> int:
+    """The shortest signal that can determine the polynomial of eq. 23."""
+    return order + -(-(comb(order + n_models, order) - 1) // channels)
+
+
+def _as_signal(y: ArrayLike, order: int, n_models: int) -> Array:
+    signal = as_real(y, "the signal").astype(float)
+    if signal.ndim not in (1, 2):
+        raise ValueError(f"the signal must have shape (T,) or (T, p), got {signal.shape}")
+    signal = signal.reshape(len(signal), -1)
+    if max(order, n_models) > MAX_MONOMIALS or comb(order + n_models, order) > MAX_MONOMIALS:
+        raise ValueError(
+            f"{n_models} models of order {order} need a polynomial with more than "
+            f"{MAX_MONOMIALS} coefficients; lower one or the other"
+        )
+    needed = samples_needed(order, n_models, signal.shape[1])
+    if len(signal) < needed:
+        raise ValueError(
+            f"too few samples: the signal has {len(signal)}, and {n_models} models "
+            f"of order {order} need at least {needed}"
+        )
+    if np.all(signal == signal[0]):
+        raise ValueError("the signal is constant, so it has no dynamics to identify")
+    return signal

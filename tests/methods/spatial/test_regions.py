@@ -1,0 +1,259 @@
+import tracemalloc
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+from threadpoolctl import threadpool_limits
+
+import dtcore as dt
+from dtcore.data.clips import load_clip
+from dtcore.data.composites import blob_mask, compose, double_speed, region_layout, rotated
+from dtcore.data.simulators import simulate
+from dtcore.methods.scores import matched_iou
+from dtcore.methods.spatial import pixel_moments, time_blocks
+from dtcore.methods.spatial.ar_regions import ar_misfits, lag_products
+from dtcore.methods.spatial.level_sets import starting_circles
+from dtcore.methods.spatial.regions import METHODS
+from dtcore.methods.spatial.signatures import signature_maps
+from tests.oracles.regions import ar_errors, signatures_pixel_by_pixel, whole_patches
+
+SIZE = (64, 64)
+BLOB = blob_mask(SIZE)
+
+
+@cache
+def clip(name, n_frames=35, side=64):
+    return simulate(name, n_frames, (side, side), gray=True, seed=3)
+
+
+def ar_noise(pole, seed=0):
+    return lfilter([1], [1, -pole], np.random.default_rng(seed).normal(size=(60, *SIZE)), axis=0)
+
+
+def score(video, truth, **options):
+    return matched_iou(dt.segment_regions(video, len(np.unique(truth)), **options).labels, truth)
+
+
+@pytest.fixture(scope="module")
+def scene():
+    return compose([clip("ocean"), clip("foliage")], BLOB)
+
+
+@pytest.mark.parametrize("order", [1, 2, 5])
+def test_lag_products_give_the_errors_of_eq_18(order):
+    video = ar_noise(0.8)
+    misfits = ar_misfits(lag_products(video, order), BLOB[None])[0]
+    assert misfits == pytest.approx(ar_errors(video, BLOB, order))
+
+
+def test_signatures_equal_an_svd_and_a_lyapunov_solve_per_pixel(scene):
+    video = scene[:, 20:35, 12:31].astype(float)
+    exact = signatures_pixel_by_pixel(video, 6)
+    assert whole_patches(signature_maps(video, 6, stride=1)[0]) == pytest.approx(exact, abs=1e-2)
+    assert np.abs(whole_patches(signature_maps(video, 6, stride=1)[0]) - exact).mean() < 3e-4
+    assert whole_patches(signature_maps(video, 6)[0])[::4, ::4] == pytest.approx(
+        exact[::4, ::4], abs=1e-2
+    )
+
+
+def test_signatures_recover_below_a_still_area_and_a_lone_moving_pixel(scene):
+    video = scene[:, :30, :13].astype(float)
+    video[:, :15] = 0
+    video[:, 12, 1] = scene[:, 12, 1]
+    found = whole_patches(signature_maps(video, 6, ["centre"], stride=1)[0])
+    exact = signatures_pixel_by_pixel(video, 6, first_row=5)
+    assert not found[:2].any() and np.isfinite(found).all()
+    assert found[5:] == pytest.approx(exact, abs=1e-2)
+
+
+def test_the_number_of_threads_does_not_matter(scene):
+    def results(threads):
+        with threadpool_limits(threads):
+            yield signature_maps(scene[:, :30, :14], 4, ["centre"], stride=1)[0]
+            yield lag_products(scene, 2)
+            yield dt.segment_regions(scene).labels
+
+    assert all(map(np.array_equal, list(results(1)), list(results(2))))
+
+
+@pytest.mark.parametrize("factor", [1, 2])
+def test_moments_do_not_depend_on_the_bands(scene, factor, monkeypatch):
+    video = scene[:, :59]
+    banded = pixel_moments.pixel_moments(video, factor)
+    monkeypatch.setattr(pixel_moments, "BAND_ROWS", 1000)
+    for name, whole in pixel_moments.pixel_moments(video, factor).items():
+        np.testing.assert_allclose(banded[name], whole, atol=1e-4)
+
+
+@pytest.mark.parametrize("method", ["ar", "signature"])
+def test_level_sets_descend_from_a_circle_to_the_region(method):
+    truth = blob_mask((128, 128))
+    video = compose([clip("ocean", 60, 128), clip("foliage", 60, 128)], truth)
+    found = dt.segment_regions(video, method=method)
+    assert found.converged and matched_iou(found.labels, truth) > 0.9
+    assert np.array_equal(found.history[0], starting_circles(truth.shape))
+    assert np.array_equal(found.history[-1], found.labels)
+    assert len(found.energy) == len(found.history)
+    assert np.diff(found.energy).max() < 0.05 * (found.energy[0] - found.energy[-1])
+
+
+def test_an_unfinished_evolution_says_so(scene):
+    assert not dt.segment_regions(scene, method="ar", max_iterations=2).converged
+
+
+def test_only_signatures_see_a_rotation():
+    video = compose([clip("ocean", 60, 96), rotated(clip("ocean", 60, 96))], blob_mask((96, 96)))
+    assert score(video, blob_mask((96, 96)), method="signature") > 0.9
+    assert score(video, blob_mask((96, 96)), method="ar") < 0.7
+
+
+@pytest.mark.parametrize("method", ["auto", "ar"])
+def test_three_regions_of_independent_pixels(method):
+    truth = region_layout(SIZE, 3)
+    video = compose([ar_noise(pole, seed) for seed, pole in enumerate([0.9, 0.3, -0.5])], truth)
+    assert score(video, truth, method=method) > 0.9
+
+
+def composites(load, names, size, seed):
+    """One composite of each kind for each texture; ``load`` gives twice the frames needed."""
+    clips = [load(name) for name in names]
+    half = [video[: len(video) // 2] for video in clips]
+    for i, (whole, video) in enumerate(zip(clips, half, strict=True)):
+        blob, turn = blob_mask(size, seed=seed + i), half[i:] + half[:i]
+        yield compose([video, rotated(video)], blob), blob
+        yield compose([video, double_speed(whole)], blob), blob
+        yield compose(turn[:2], blob), blob
+        for count in (3, 4):
+            layout = region_layout(size, count, seed=seed + i)
+            yield compose(turn[:count], layout), layout
+
+
+def test_default_on_simulated_composites_of_every_kind():
+    scenes = composites(lambda n: clip(n, 70), ["ocean", "smoke", "river", "foliage"], SIZE, 0)
+    scores = [score(*scene) for scene in list(scenes)[::2]]
+    assert np.mean(scores) > 0.9 and min(scores) > 0.8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("side", "n_frames"), [(64, 35), (220, 120)])
+def test_default_on_real_composites_of_every_kind(real_file, side, n_frames):
+    names, size = ["sea", "boiling", "grass", "fountain"], (side, side)
+    for name in names:
+        real_file(f"video/{name}.avi")
+
+    def load(name):
+        return load_clip(name, "real", size=size, n_frames=2 * n_frames, gray=True).video
+
+    scores = [score(*scene) for scene in composites(load, names, size, 10)]
+    assert np.mean(scores) > 0.9 and min(scores) > 0.8
+
+
+def test_a_region_may_have_two_parts():
+    truth = blob_mask(SIZE, centre=(0.27, 0.27), radius=0.17)
+    truth |= blob_mask(SIZE, centre=(0.72, 0.72), radius=0.17)
+    assert score(compose([clip("ocean"), clip("river")], truth), truth) > 0.95
+
+
+@pytest.mark.parametrize("blur", [1, 2.5])
+def test_a_blurred_boundary_is_found(blur):
+    from scipy.ndimage import gaussian_filter
+
+    truth = blob_mask((96, 96))
+    alpha = gaussian_filter(1.0 * truth, blur)
+    video = (1 - alpha) * clip("ocean", 60, 96) + alpha * clip("foliage", 60, 96)
+    assert score(video, truth) > 0.85
+
+
+def test_a_rectangle_on_the_grid_of_a_codec_is_kept_to_the_pixel():
+    truth = np.pad(np.ones((32, 24), bool), ((8, 24), (24, 16)))
+    assert score(compose([clip("ocean"), clip("river")], truth), truth) > 0.999
+
+
+@pytest.mark.slow
+def test_the_blocks_of_a_codec_are_no_region(real_file):
+    video = dt.read_video(real_file("video/lights.avi"), gray=True, stop=60)
+    lamps = video.mean(axis=0) > 2 * np.median(video)
+    assert score(video, lamps) > 0.7
+
+
+VARIANTS = {
+    "huge": lambda v: v.astype(float) * 1e90,
+    "tiny": lambda v: v.astype(float) * 1e-90,
+    "offset": lambda v: v.astype(float) + 1e12,
+    "int8": lambda v: (v.clip(0, 255) - 128).astype(np.int8),
+    "float16": lambda v: v.astype(np.float16),
+    "one channel": lambda v: np.stack([0 * v, 0 * v, v], axis=-1),
+}
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_scale_dtype_and_colour_do_not_matter(scene, method, variant):
+    scene = scene[:, 8:48, 24:]
+    plain = dt.segment_regions(scene, method=method).labels
+    assert score(VARIANTS[variant](scene), plain, method=method) > 0.95
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_letterbox_bars_are_no_region(scene, method):
+    scene = scene[:, 8:48, 24:]
+    labels = dt.segment_regions(np.pad(scene, ((0, 0), (12, 12), (0, 0))), method=method).labels
+    assert np.array_equal(labels[12:-12], dt.segment_regions(scene, method=method).labels)
+
+
+@pytest.mark.parametrize("background", ["flat", "textured"])
+def test_a_still_background_is_a_region(background):
+    still = clip("foliage")[0] * (background == "textured")
+    assert score(np.where(BLOB, clip("ocean"), still), BLOB) > 0.95
+
+
+def test_boolean_video_and_repeated_frames(scene):
+    assert score(scene > 128, BLOB) > 0.9
+    assert score(scene.repeat(2, axis=0), BLOB) > 0.95
+
+
+@pytest.mark.parametrize("method", ["auto", "ar"])
+def test_the_smallest_video_and_a_single_moving_pixel_give_labels(method):
+    video = np.zeros((5, 8, 8))
+    video[2, 3, 3] = 1
+    for frames in video, np.random.default_rng(0).random((5, 8, 8)).cumsum(1).cumsum(2):
+        labels = dt.segment_regions(frames, 12, method=method).labels
+        assert labels.shape == (8, 8) and 0 <= labels.min() <= labels.max() < 12
+
+
+@pytest.mark.parametrize("method", ["auto", "ar"])
+def test_a_long_video_is_never_copied_whole(scene, method, monkeypatch):
+    monkeypatch.setattr(time_blocks, "BLOCK_VALUES", 1)
+    video = np.tile(scene, (40, 1, 1))
+    dt.segment_regions(scene, method=method)  # imports allocate too
+    tracemalloc.start()
+    result = score(video, BLOB, method=method)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result > 0.8 and peak < video.nbytes / 2
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda v: v[:0], {}, "empty"),
+        (lambda v: v[:1], {}, "too few frames"),
+        (lambda v: 0 * v, {}, "constant"),
+        (lambda v: v * np.nan, {}, "NaN"),
+        (lambda v: v[0], {}, "shape"),
+        (lambda v: np.stack([v] * 4, axis=-1), {}, "RGBA"),
+        (lambda v: v[:, :4], {}, "at least 8 x 8"),
+        (lambda v: v[:, :9], {"method": "signature"}, "at least 11 x 11"),
+        (np.copy, {"n_regions": 1}, "at least 2"),
+        (np.copy, {"n_regions": 500}, "at most 12"),
+        (np.copy, {"method": "gpca"}, "one of"),
+        (np.copy, {"order": 2}, "need method"),
+        (np.copy, {"method": "ar", "order": 40}, "at most 30"),
+        (np.copy, {"method": "ar", "smoothness": 0}, "positive"),
+        (np.copy, {"method": "ar", "start": np.zeros(SIZE)}, "every label"),
+    ],
+)
+def test_bad_input_is_refused(scene, change, options, message):
+    with pytest.raises(ValueError, match=message):
+        dt.segment_regions(change(scene), **options)
