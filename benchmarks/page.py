@@ -20,6 +20,12 @@ keeps its better time. A ratio is the fastest peer's time over ours. Every answe
 was checked against each peer's, and for a segmentation against the ground truth; `benchmarks/`
 has the checks. Inputs are simulated.
 """
+LIMITS = """\
+Some jobs stand near a floor. Synthesis and the Martin matrix spend over half their time in one
+matrix product. Finding events spends most of its time decoding, as its peers do, and skipping
+frames would lose exact cuts and changes of speed. CSV goes through NumPy's parser, with checks for
+gaps, and that parser is slower than pandas's.
+"""
 GROWTH = """\
 ## How cost grows
 
@@ -46,7 +52,11 @@ def _time(seconds):
 
 
 def _ratio(ratio):
-    return f"{ratio:.0f}×" if ratio >= 10 else f"{ratio:.2g}×"
+    return f"{ratio:.0f}×" if ratio >= 100 else f"{ratio:.3g}×"
+
+
+def _title(row):
+    return row["job"][0].upper() + row["job"][1:]
 
 
 def _table(header, rows):
@@ -58,14 +68,14 @@ def _headline(row):
     peer = min(row["peers"], key=row["peers"].get)
     target = _ratio(row["at_least"]) + (f", aim {_ratio(row['aim'])}" if row["aim"] else "")
     missed = " (missed)" * (row["ratio"] < row["at_least"])
-    return f"{row['job']}: {row['input']}", peer, f"**{_ratio(row['ratio'])}**", target + missed
+    return f"{_title(row)}: {row['input']}", peer, f"**{_ratio(row['ratio'])}**", target + missed
 
 
 def write_page(rows, scale):
     jobs = [list(group) for _, group in groupby(rows, key=lambda row: row["job"])]
     growth = [
         (
-            row["job"] * (row is job[0]),
+            _title(row) * (row is job[0]),
             row["input"],
             _time(row["seconds"]),
             _time(min(row["peers"].values())),
@@ -79,6 +89,7 @@ def write_page(rows, scale):
         INTRODUCTION.format(machine=_machine()),
         "## Against peers\n",
         _table(["Job", "Fastest peer", "Ratio", "Target"], [_headline(job[0]) for job in jobs]),
+        LIMITS,
         GROWTH,
         _table(["Job", "Input", "dtcore", "Peer", "Ratio", "Memory"], growth),
         SCALE,

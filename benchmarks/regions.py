@@ -9,7 +9,7 @@ from benchmarks.harness import Job
 from dtcore.data.composites import blob_mask, compose
 from dtcore.data.simulators import simulate
 from dtcore.methods.scores import matched_iou
-from dtcore.methods.spatial.signatures import STRIDE, signature_maps
+from dtcore.methods.spatial.signatures import signature_maps
 from tests.oracles.regions import chan_vese_on_ar_map, signatures_pixel_by_pixel, whole_patches
 
 
@@ -34,23 +34,17 @@ def regions_job(name, method, at_least, aim):
     )
 
 
-def signature_job(name, stride, sides, mean_error):
-    return Job(
-        name=name,
-        inputs={f"{side}×{side}×120": partial(scene, side) for side in sides},
-        ours=lambda data: whole_patches(signature_maps(data[0], 10, ["centre"], stride=stride)[0]),
-        peers={"SVD and Lyapunov per pixel": lambda d: signatures_pixel_by_pixel(d[0], 10)},
-        agree=lambda data, ours, theirs: np.abs(ours - theirs).mean() < mean_error,
-        at_least=20,
-        aim=50,
-    )
-
-
 JOBS = [
     regions_job('regions, "ar"', "ar", 1, 2),
     regions_job("regions, default method", "auto", 0.1, 1),
-    signature_job(
-        "signatures, default (interpolated from every 4th pixel)", STRIDE, (43, 115), 0.03
+    # `segment_regions` interpolates from every fourth pixel, which is not the peer's answer.
+    Job(
+        name="signatures at every pixel",
+        inputs={f"{side}×{side}×120": partial(scene, side) for side in (43, 115)},
+        ours=lambda data: whole_patches(signature_maps(data[0], 10, ["centre"], stride=1)[0]),
+        peers={"SVD and Lyapunov per pixel": lambda d: signatures_pixel_by_pixel(d[0], 10)},
+        agree=lambda data, ours, theirs: np.abs(ours - theirs).mean() < 1e-3,
+        at_least=20,
+        aim=50,
     ),
-    signature_job("signatures at every pixel", 1, (43, 115), 1e-3),
 ]
