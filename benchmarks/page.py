@@ -13,7 +13,7 @@ from dtcore.project import PROJECT
 INTRODUCTION = """\
 # Performance
 
-`make bench` measured everything here in one run, and wrote this page. It ran on {machine}.
+`make bench` measured everything here in one run, on {machine}.
 
 A time is the shortest of up to 15 calls. Each peer runs with one BLAS thread and with all, and
 keeps its better time. A ratio is the fastest peer's time over ours. Every answer
