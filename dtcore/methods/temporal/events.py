@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from dtcore.methods.checks import Array, as_count, as_video, check_choice
 from dtcore.methods.temporal.cuts import find_cuts, find_dissolves
 from dtcore.methods.temporal.frame_summary import Reduced, summarise
-from dtcore.methods.temporal.pace import split_by_pace
+from dtcore.methods.temporal.pace_splits import split_by_pace
 from dtcore.methods.temporal.shot_distances import shot_distances
 from dtcore.methods.temporal.switched_ar import identify_switched_ar, samples_needed
 
@@ -89,7 +89,7 @@ def _by_gpca(video: Array, n_events: int | None, order: int) -> Array:
 
 def _by_scenes(video: Array, n_events: int | None) -> Array:
     """Start from one event, and keep making the split that has the best odds."""
-    splitter = _Splitter(Reduced(video))
+    splitter = Splitter(Reduced(video))
     groups = [np.arange(len(video))]
     splits = [splitter.best_split(groups[0])]
     while len(groups) < (n_events or len(video)):
@@ -105,7 +105,7 @@ def _by_scenes(video: Array, n_events: int | None) -> Array:
     return labels
 
 
-class _Splitter:
+class Splitter:
     """The shots of a video, and the ways to part a group of its frames in two."""
 
     def __init__(self, video: Reduced) -> None:
