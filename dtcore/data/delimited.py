@@ -4,12 +4,12 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
+import orjson
 
 from dtcore.methods.checks import Array
 
@@ -50,15 +50,31 @@ def read_delimited(path: Path, delimiter: str | None) -> Table:
     if guessed and delimiter == "," and width == 2:
         _refuse_split_decimals(sample[:start], sample[start:])
 
-    # A gap, an empty row, a quote or a label sends us on to go cell by cell.
-    with suppress(ValueError):
-        separator = None if delimiter == " " else delimiter
-        values = np.loadtxt(lines[first - 1 :], delimiter=separator, comments=None, ndmin=2)
-        if values.shape == (len(lines) - first + 1, width):
-            return Table(values, names, range(first, len(lines) + 1), {})
+    values = _plain_numbers(lines[first - 1 :], delimiter, width)
+    if values is not None:
+        return Table(values, names, range(first, len(lines) + 1), {})
     body = {row: line for row, line in _filled(lines) if row >= first and not _comment(line)}
     cells = [_split(line, delimiter) for line in body.values()]
     return _parse_cells(cells, names, list(body), _has_decimal_commas(cells, delimiter))
+
+
+def _plain_numbers(lines: list[str], delimiter: str, width: int) -> Array | None:
+    """The table, unless a gap, a quote, a label or a rare way to write a number is in it.
+
+    Rows of plain numbers make a JSON array, which orjson reads far faster than NumPy would.
+    """
+    if delimiter == " ":
+        lines = [" ".join(line.split()) for line in lines]
+    text = "\n".join(lines).encode()
+    layout = text.translate(None, b"0123456789+-.eE" + b" " * (delimiter != " "))
+    if layout != b"\n".join([delimiter.encode() * (width - 1)] * len(lines)):
+        return None
+    cells = text.replace(delimiter.encode(), b",").replace(b"\n", b",")
+    try:
+        numbers = orjson.loads(b"[%b]" % cells)
+    except orjson.JSONDecodeError:
+        return None
+    return np.fromiter(numbers, float, len(numbers)).reshape(len(lines), width)
 
 
 def _filled(lines: list[str]) -> Iterator[tuple[int, str]]:
