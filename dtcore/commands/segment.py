@@ -63,7 +63,7 @@ def run(args: Namespace) -> None:
     options = reading_options(args.video, args, max_pixels=max(MAX_PIXELS[t] for t in tasks))
     if tasks == ["regions"] and args.stop is None:
         options["stop"] = args.start + REGION_FRAMES
-    video = _read(args.video, options, rough=tasks == ["events"])
+    video = dt.read_video(args.video, rough=tasks == ["events"], progress=True, **options)
     frames = range(args.start, args.start + len(video))
     truths = _truth(args, tasks, frames, info.size, options["size"]) if args.truth else {}
 
@@ -91,22 +91,6 @@ def _tasks(args: Namespace) -> list[str]:
     if args.number is not None or args.method != "auto":
         raise ValueError("-n and --method apply to one task; add --task regions, events or moving")
     return list(FILES)
-
-
-def _read(path: str, options: dict[str, Any], rough: bool) -> Any:
-    """As `read_video`, with a progress bar."""
-    import numpy as np
-    from tqdm import tqdm
-
-    from dtcore.data.memory import check_fits
-    from dtcore.data.video_reading import iter_frames, video_info
-
-    frames, info = iter_frames(path, rough=rough, **options), video_info(path)
-    count = len(range(info.n_frames)[options["start"] : options["stop"]])
-    shape = (*options["size"], *(() if info.gray else (3,)))
-    check_fits(path, (count, *shape), info.dtype.itemsize, options["start"])
-    with tqdm(frames, "Reading", count, unit="frame") as shown:
-        return np.fromiter(shown, (info.dtype, shape))
 
 
 def _truth(

@@ -86,10 +86,7 @@ def iter_frames(
     crop: Sequence[int] | None = None,
     rough: bool = False,
 ) -> Iterator[Array]:
-    """The frames of `read_video` one at a time, in constant memory.
-
-    ``rough`` decodes faster and a little less exactly, which a small ``size`` hides.
-    """
+    """The frames of `read_video` one at a time, in constant memory."""
     source = _open(path)
     return source.frames(_view(source.info, size, gray, start, stop, crop), rough)
 
@@ -102,6 +99,8 @@ def read_video(
     start: int = 0,
     stop: int | None = None,
     crop: Sequence[int] | None = None,
+    rough: bool = False,
+    progress: bool = False,
 ) -> Array:
     """Read a video as ``(T, H, W, 3)``, or as ``(T, H, W)`` if it is grey.
 
@@ -120,13 +119,22 @@ def read_video(
         The first frame, counting from 0, and the frame to stop before.
     crop
         ``(top, left, height, width)`` in pixels of the upright frame.
+    rough
+        Decode faster and a little less exactly, which a small ``size`` hides.
+    progress
+        Show a progress bar.
     """
     source = _open(path)
     view = _view(source.info, size, gray, start, stop, crop)
     shape = (view.stop - view.start, *view.size, *(() if view.gray else (3,)))
     check_fits(str(path), shape, source.info.dtype.itemsize, view.start)
     video, count = np.empty(shape, source.info.dtype), 0
-    for count, frame in enumerate(source.frames(view), 1):
+    frames = source.frames(view, rough)
+    if progress:
+        from tqdm import tqdm
+
+        frames = tqdm(frames, "Reading", len(video), unit="frame")
+    for count, frame in enumerate(frames, 1):
         video[count - 1] = frame
     if count == 0:
         raise ValueError(f"{path} is damaged: it has no readable frame from {start} on")
