@@ -94,9 +94,8 @@ def main():
     ).fit(signs, real)
     print("ODDS =", dict(zip(ODDS, model.coef_[0].round(2).tolist())))
     unseen = cross_val_predict(model, signs, real, groups=clips, cv=LeaveOneGroupOut())
-    print(
-        f"Right verdicts: {model.score(signs, real):.3f}; on unseen clips {np.mean(unseen == real):.3f}"
-    )
+    print(f"Right verdicts: {model.score(signs, real):.3f}")
+    print(f"On a clip left out of the fit: {np.mean(unseen == real):.3f}")
 
 
 if __name__ == "__main__":

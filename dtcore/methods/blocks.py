@@ -1,7 +1,7 @@
 """Working through a wide matrix in blocks that stay in the processor's cache, on every core."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -58,6 +58,15 @@ def serial_blas() -> Iterator[int]:
                 state.limit.restore_original_limits()
 
 
+def in_parallel(work: Callable[[Any], Result], parts: Sequence[Any]) -> list[Result]:
+    """``work`` on each part, in order, on as many threads as BLAS would have used."""
+    with serial_blas() as cores:
+        if min(cores, len(parts)) <= 1:
+            return [work(part) for part in parts]
+        with ThreadPoolExecutor(cores) as pool:
+            return list(pool.map(work, parts))
+
+
 def over_blocks(work: Callable[[list[slice]], Result], shape: tuple[int, int]) -> list[Result]:
     """Deal out a matrix's columns in blocks; each thread calls ``work`` once, on its share."""
     rows, columns = shape
@@ -65,7 +74,4 @@ def over_blocks(work: Callable[[list[slice]], Result], shape: tuple[int, int]) -
     blocks = [slice(left, min(left + width, columns)) for left in range(0, columns, width)]
     with serial_blas() as cores:
         threads = min(cores, rows * columns // (BLOCK_VALUES * BLOCKS_PER_THREAD), len(blocks))
-        if threads <= 1:
-            return [work(blocks)]
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(work, [blocks[first::threads] for first in range(threads)]))
+        return in_parallel(work, [blocks[first::threads] for first in range(threads)] or [blocks])

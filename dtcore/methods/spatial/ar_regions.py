@@ -6,9 +6,9 @@ products, is computed once, so an iteration costs the same however long the vide
 
 import numpy as np
 
+from dtcore.methods.blocks import in_parallel
 from dtcore.methods.checks import Array
 from dtcore.methods.spatial.level_sets import Regions, evolve
-from dtcore.methods.spatial.time_blocks import in_parallel
 
 BAND_VALUES = 2**19  # in a band of rows: it fits the cache, and is worth handing to a thread
 

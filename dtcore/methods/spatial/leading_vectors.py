@@ -8,10 +8,10 @@ import numpy as np
 
 from dtcore.methods.checks import Array
 
-TOLERANCE = 2e-2  # on each vector's residual, relative to its eigenvalue
+TOLERANCE = 1e-2  # on each vector's residual, relative to its eigenvalue
 ROUNDOFF = 1e-6  # of float32, relative to the largest eigenvalue
 ROUNDS = 5
-DEGREE, MAX_GROWTH = 4, 1e10
+DEGREE, MAX_GROWTH = 3, 1e10
 
 
 def leading_vectors(covariances: Array, guess: Array, needed: int) -> Array:

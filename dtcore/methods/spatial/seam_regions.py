@@ -7,48 +7,33 @@ from dtcore.methods.spatial.boundary_cuts import refine_boundaries
 from dtcore.methods.spatial.region_merging import merge_regions
 from dtcore.methods.spatial.seams import Evidence, measure_evidence, neighbour_pairs
 
-# Below this correlation neighbours are independent everywhere, so that seams say nothing.
-LEAST_COHERENCE = 0.06
-# The largest share of a boundary that may lack a seam: a sharp one, and any at all.
-SHARP_GAPS, MOST_GAPS = 0.27, 0.4
-# A soft boundary is sharp again in frames shrunk to about this side, if they are not tiny.
-SOFT_SIDE, SMALLEST_SIDE = 48, 12
+# The largest share of a boundary that may lack a sharp seam, and a soft one.
+SHARP_GAPS, SOFT_GAPS = 0.2, 0.33
+SMALL = 0.25  # of an equal share; a smaller region needs a more complete seam
+SOFT_SIDE = 56  # soft seams are sought in frames shrunk to no less than this side
 # Soft seams suggest a natural scene, where the amount of motion tells moving from still.
 SOFT_WEIGHTS = np.array([3, 2, 1, 1, 1])
-CODEC_BLOCK = 8
 
 
 def seam_regions(video: Array, n_regions: int) -> Array:
     """``(H, W)`` labels of ``n_regions`` regions, with no starting contour."""
     sharp = measure_evidence(video)
-    if sharp.coherence > LEAST_COHERENCE:
-        labels = refine_boundaries(merge_regions(sharp, n_regions), sharp, trust=0.3)
-        gaps = 1.0 if _follows_blocks(labels) else _share_of_gaps(labels, sharp)
-        factor = max(2, round(min(labels.shape) / SOFT_SIDE))
-        if gaps > SHARP_GAPS and min(labels.shape) >= factor * SMALLEST_SIDE:
-            soft = measure_evidence(video, factor)
-            coarse = merge_regions(soft, n_regions, trust=0.4, weights=SOFT_WEIGHTS)
-            if _share_of_gaps(coarse, soft) < min(gaps, MOST_GAPS):
-                return _enlarged(coarse, factor, labels.shape)
-        if gaps < MOST_GAPS:
-            return labels
+    labels = refine_boundaries(merge_regions(sharp, n_regions), sharp, trust=0.3)
+    smallest = np.bincount(labels.ravel()).min() * n_regions / labels.size
+    if _share_of_gaps(labels, sharp) < SHARP_GAPS * min(1, smallest / SMALL):
+        return labels
+    factor = max(1, min(labels.shape) // SOFT_SIDE)
+    soft = measure_evidence(video, factor, soft=True)
+    coarse = merge_regions(soft, n_regions, trust=0.2, weights=SOFT_WEIGHTS)
+    coarse = refine_boundaries(coarse, soft, trust=0.3)
+    if _share_of_gaps(coarse, soft) < SOFT_GAPS:
+        return _enlarged(coarse, factor, labels.shape)
     return refine_boundaries(_cluster_features(sharp.features, n_regions), sharp, trust=1)
 
 
 def _share_of_gaps(labels: Array, evidence: Evidence) -> float:
     first, second = neighbour_pairs(labels.shape)
     return float(evidence.gaps[labels.flat[first] != labels.flat[second]].mean())
-
-
-def _follows_blocks(labels: Array) -> bool:
-    """Whether the boundary is a staircase along a codec's blocks, whose edges are seams too."""
-    on_grid = total = lines = 0
-    for view in labels, labels.T:
-        lengths = np.count_nonzero(np.diff(view, axis=1), axis=0)
-        grid = max((lengths[first::CODEC_BLOCK] for first in range(CODEC_BLOCK)), key=np.sum)
-        on_grid, total = on_grid + grid.sum(), total + lengths.sum()
-        lines += int(np.count_nonzero(grid >= CODEC_BLOCK // 2))
-    return bool(on_grid > 0.5 * total and lines > 6)  # a rectangle has only four
 
 
 def _enlarged(labels: Array, factor: int, size: tuple[int, ...]) -> Array:

@@ -9,29 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from dtcore.methods.checks import Array
-from dtcore.methods.spatial.pixel_moments import Moments, pixel_moments
+from dtcore.methods.spatial.pixel_moments import CELL, Moments, pixel_moments
+from dtcore.methods.spatial.seam_network import seam_odds
 
 # Variances are in units of the video's own. Changes smaller than this count as stillness.
 STILL = 6e-6
 TINY = 1e-9
-# Log-odds of a sharp and of a soft seam for each sign, from logistic regressions on composites.
-WEIGHTS = {
-    "constant": (-2.06, -3.29),
-    "innovations agree": (-2.16, 0.28),
-    "levels agree": (-2.46, -1.1),
-    "levels differ": (0.14, 0.16),
-    "dip in agreement": (3.11, -1.86),
-    "dip two pixels apart": (-0.01, 2.54),
-    "dip on the diagonals": (1.1, 1.19),
-    "busy at different times": (1.65, 0.8),
-    "ridge in difference": (0.72, 0.22),
-    "ridge in contrast": (0.28, 0.42),
-    "edge in the mean frame": (0.63, 0.17),
-    "jump in amount": (0.11, 0.63),
-    "slope in amount": (0.22, 0.67),
-    "slope in speed": (0.68, 0.71),
-    "slope in grain": (0.53, 0.88),
-}
+BENEFIT = 1.5  # added to the log-odds, since a missed seam does more harm than a false one
 
 
 @dataclass(frozen=True)
@@ -39,12 +23,11 @@ class Evidence:
     """What `measure_evidence` finds in a video.
 
     ``odds`` holds the log-odds of a seam between each of the `neighbour_pairs`. ``features`` is
-    ``(H, W, 5)``. ``coherence`` is the mean correlation between neighbours' innovations.
+    ``(H, W, 5)``.
     """
 
     odds: Array
     features: Array
-    coherence: float
 
     @property
     def gaps(self) -> Array:
@@ -65,69 +48,62 @@ def neighbour_pairs(size: tuple[int, ...]) -> tuple[Array, Array]:
     return np.append(index[:, :-1], index[:-1]), np.append(index[:, 1:], index[1:])
 
 
-def measure_evidence(video: Array, factor: int = 1) -> Evidence:
-    """Seams and features of a grey or colour video, shrunk by ``factor`` to sharpen soft seams.
+def measure_evidence(video: Array, factor: int = 1, *, soft: bool = False) -> Evidence:
+    """Seams and features of a grey or colour video, after shrinking it by ``factor``.
 
-    A pixel's features are its speed, its amount of motion, the lag-one correlation of its
-    innovations, and their grain: horizontal against vertical, and one diagonal against the other.
+    With ``soft``, a boundary over which one texture fades into another is a seam too. A pixel's
+    features are its speed, its amount of motion, the lag-one correlation of its innovations, and
+    their grain: horizontal against vertical, and one diagonal against the other.
     """
     moments = pixel_moments(video, factor)
-    transposed = {name: moment.T for name, moment in moments.items()}
-    across, down = (
-        sum(WEIGHTS[name][factor > 1] * sign for name, sign in seam_signs(*view).items())
-        for view in [(moments, "right", "below"), (transposed, "below", "right")]
-    )
-    along_rows = _correlation(moments, "innovation", "right")
-    along_columns = _correlation(transposed, "innovation", "below")
+    across, down = seam_odds(seam_signs(moments))[int(soft)] + BENEFIT
+    along_rows, along_columns = _correlations(moments, "innovation")
     features = [
-        *_speed_and_amount(moments),
-        moments["lagged"] / (moments["innovation"] + TINY),
-        _beside(along_rows, np.maximum) - _beside(along_columns, np.maximum).T,
+        *_pace(moments),
+        _stronger(along_rows) - _stronger(along_columns.T).T,
         np.pad(np.subtract(*_diagonals(moments)), ((0, 1), (0, 1)), mode="edge"),
     ]
-    moving = np.mean(moments["innovation"] > TINY).clip(TINY)
-    coherence = float(np.append(along_rows, along_columns).mean() / moving)
-    return Evidence(np.append(across, np.transpose(down)), np.stack(features, axis=-1), coherence)
+    return Evidence(np.append(across[:, :-1], down[:-1]), np.stack(features, axis=-1))
 
 
-def seam_signs(moments: Moments, side: str, other_side: str) -> dict[str, Array]:
-    """The signs of a seam between each column and the next, named as in ``WEIGHTS``."""
-    from scipy.ndimage import uniform_filter
-
-    level, innovation, activity = (
-        _correlation(moments, name, side) for name in ("level", "innovation", "activity")
-    )
-    variance, step = moments["level"], moments[f"step {side}"]
-    difference = (variance[:, 1:] + variance[:, :-1] - 2 * moments[f"level {side}"]).clip(0) + STILL
+def seam_signs(moments: Moments) -> Array:
+    """``(signs, H, W)`` maps that may betray a seam, each of about unit size."""
+    variance = moments["level"]
     spread = np.sqrt(variance + TINY)
-    far = moments[f"far {side}"] / (spread[:, 2:] * spread[:, :-2])
-    falling, rising = _diagonals(moments)
-    speed, amount = _speed_and_amount(moments)
-    transposed = {name: moment.T for name, moment in moments.items()}
-    grain = _beside(_correlation(transposed, "innovation", other_side), np.add).T
-    contrast = np.log(difference + step)
-    return {
-        "constant": np.ones_like(level),
-        "innovations agree": np.abs(innovation),
-        "levels agree": np.abs(level),
-        "levels differ": np.log(difference),
-        "dip in agreement": _dip(level),
-        "dip two pixels apart": _beside(_dip(far), np.add),
-        "dip on the diagonals": _beside((_dip(falling) + _dip(rising)).T, np.add).T,
-        "busy at different times": uniform_filter(activity, 5) - activity,
-        "ridge in difference": _ridge(np.log(difference)),
-        "ridge in contrast": contrast - uniform_filter(contrast, 5),
-        "edge in the mean frame": _ridge(_relative(np.sqrt(step))),
-        "jump in amount": _change(amount, 0),
-        "slope in amount": _change(amount, 1.5),
-        "slope in speed": _change(speed, 1.5),
-        "slope in grain": _change(grain, 1.5),
-    }
+    correlations = [
+        *_diagonals(moments),
+        moments["far right"] / (spread[:, 2:] * spread[:, :-2]),
+        moments["far below"] / (spread[2:] * spread[:-2]),
+    ]
+    for name in "level", "innovation", "change", "activity":
+        correlations += _correlations(moments, name)
+    for name in "onward", "backward":  # a frame apart, which follows a pattern that slides
+        correlations += _correlations(moments, name, of="innovation")
+    for name in "cell change", "cell activity":
+        correlations += [c.repeat(CELL, 0).repeat(CELL, 1) for c in _correlations(moments, name)]
+    sizes = [
+        variance[:, 1:] + variance[:, :-1] - 2 * moments["level right"],
+        variance[1:] + variance[:-1] - 2 * moments["level below"],
+        moments["step right"],
+        moments["step below"],
+        moments["change"] ** 2,
+    ]
+    speed, amount, memory = _pace(moments)
+    # Fisher's transform spreads out the high correlations of a smooth texture.
+    signs = [np.arctanh(0.995 * c.clip(-1, 1)) for c in correlations]
+    signs += [np.log(size.clip(0) + STILL) / 3 + 2 for size in sizes]
+    signs += [speed + 1, amount / 3 + 2, 3 * memory]
+    maps = np.zeros((len(signs), *variance.shape), np.float32)
+    for whole, sign in zip(maps, signs, strict=True):
+        whole[: sign.shape[0], : sign.shape[1]] = sign
+    return maps
 
 
-def _correlation(moments: Moments, name: str, side: str) -> Array:
-    spread = np.sqrt(moments[name] + TINY)
-    return moments[f"{name} {side}"] / (spread[:, 1:] * spread[:, :-1])
+def _correlations(moments: Moments, name: str, of: str | None = None) -> tuple[Array, Array]:
+    """Of each pixel with the one to its right, and with the one below."""
+    spread = np.sqrt(moments[of or name] + TINY)
+    right = moments[f"{name} right"] / (spread[:, 1:] * spread[:, :-1])
+    return right, moments[f"{name} below"] / (spread[1:] * spread[:-1])
 
 
 def _diagonals(moments: Moments) -> tuple[Array, Array]:
@@ -137,36 +113,14 @@ def _diagonals(moments: Moments) -> tuple[Array, Array]:
     return falling, moments["rising"] / (spread[1:, :-1] * spread[:-1, 1:])
 
 
-def _speed_and_amount(moments: Moments) -> tuple[Array, Array]:
+def _pace(moments: Moments) -> tuple[Array, Array, Array]:
+    """Speed, amount of motion, and the lag-one correlation of the innovations."""
     amount = np.log(moments["innovation"] + STILL)
-    return amount - np.log(moments["level"] + STILL), amount
+    speed = amount - np.log(moments["level"] + STILL)
+    return speed, amount, moments["lagged"] / (moments["innovation"] + TINY)
 
 
-def _change(values: Array, blur: float) -> Array:
-    """How fast blurred values change from each column to the next."""
-    from scipy.ndimage import gaussian_filter
-
-    return _relative(np.abs(np.diff(gaussian_filter(values, blur), axis=1)))
-
-
-def _relative(sizes: Array) -> Array:
-    return np.log1p(sizes / (sizes.mean() + TINY))
-
-
-def _beside(between: Array, combine: np.ufunc) -> Array:
-    """Values that lie between columns, combined from the left and right of each column."""
+def _stronger(between: Array) -> Array:
+    """For each column, the larger of the values that lie to its left and to its right."""
     padded = np.pad(between, ((0, 0), (1, 1)), mode="edge")
-    return combine(padded[:, 1:], padded[:, :-1])
-
-
-def _dip(correlation: Array) -> Array:
-    """How far a correlation falls below those around it, counted where they are high."""
-    from scipy.ndimage import uniform_filter
-
-    return (uniform_filter(correlation, 5) - correlation) * uniform_filter(correlation, 9).clip(0)
-
-
-def _ridge(values: Array) -> Array:
-    """How far each value stands above the mean of those to its left and right."""
-    padded = np.pad(values, ((0, 0), (1, 1)), mode="reflect")
-    return values - (padded[:, :-2] + padded[:, 2:]) / 2
+    return np.maximum(padded[:, 1:], padded[:, :-1])

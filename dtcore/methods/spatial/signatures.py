@@ -7,18 +7,18 @@ from itertools import product
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from dtcore.methods.blocks import serial_blas
+from dtcore.methods.blocks import in_parallel, serial_blas
 from dtcore.methods.checks import Array
 from dtcore.methods.frames import to_gray
 from dtcore.methods.recognition.observability import own_gramians
 from dtcore.methods.spatial.leading_vectors import leading_vectors
 from dtcore.methods.spatial.level_sets import Regions, evolve
-from dtcore.methods.spatial.time_blocks import in_parallel, unit_range, value_span
+from dtcore.methods.spatial.time_blocks import unit_range, value_span
 
 PATCH = 11
 STRIDE = 4
 TILE = (17, 33)  # rows and columns of patches that a thread takes at a time
-SPARE = 4  # components beyond the order
+SPARE = 6  # components beyond the order
 # Each reference is fitted along a line between two (row, column) points, in fractions of the frame.
 REFERENCES = {"centre": ((0.4, 0.4), (0.6, 0.6)), "top": ((0, 0), (0, 1)), "left": ((0, 0), (1, 0))}
 

@@ -1,25 +1,13 @@
 """Reading a video of any dtype, scale and length as small float32 blocks of frames."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from dtcore.methods.blocks import Result, serial_blas
 from dtcore.methods.checks import Array
 
 BLOCK_VALUES = 2**21
 SHORTEST_BLOCK = 32
-
-
-def in_parallel(work: Callable[[Any], Result], parts: Sequence[Any]) -> list[Result]:
-    """``work`` on each part, in order, on as many threads as BLAS would have used."""
-    with serial_blas() as cores:
-        if min(cores, len(parts)) == 1:
-            return [work(part) for part in parts]
-        with ThreadPoolExecutor(cores) as pool:
-            return list(pool.map(work, parts))
 
 
 def value_span(video: Array) -> tuple[float, float]:

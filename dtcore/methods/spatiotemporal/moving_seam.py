@@ -120,7 +120,7 @@ def _enclosed(seams: Array, moving: Array, path: Array) -> tuple[Array, float]:
 
     odds = np.append(across[box][:, :-1], down[box][:-1])
     noise = max(1.5 * np.median(np.abs([down, across])), 0.1)
-    evidence = Evidence(1.5 * odds / noise - 5.5, np.zeros((*(last - first), 5)), 1.0)
+    evidence = Evidence(1.5 * odds / noise - 5.5, np.zeros((*(last - first), 5)))
     shape = merge_regions(evidence, 2, trust=0) > 0
     shape = np.pad(shape, np.c_[first, size - last], mode="edge")
     shape ^= _share_of_rim(shape) > 0.5

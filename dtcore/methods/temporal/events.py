@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array, as_count, as_video, check_choice
 from dtcore.methods.temporal.cuts import find_cuts, find_dissolves
 from dtcore.methods.temporal.frame_summary import Reduced, summarise
@@ -87,6 +88,7 @@ def _by_gpca(video: Array, n_events: int | None, order: int) -> Array:
     return fits[np.argmin(criteria)].labels
 
 
+@serial_blas()
 def _by_scenes(video: Array, n_events: int | None) -> Array:
     """Start from one event, and keep making the split that has the best odds."""
     splitter = Splitter(Reduced(video))

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from dtcore.methods.blocks import in_parallel
 from dtcore.methods.checks import Array
 from dtcore.methods.frames import shrink, to_gray
 
@@ -81,13 +82,15 @@ class FrameSummary:
 
 def summarise(video: Reduced) -> FrameSummary:
     """Read the video once. The rows of ``haste`` next to a cut or an end mean nothing."""
-    thumbnails = []
     haste = np.empty((2, len(video), 4 * GRID**2), np.float32)
-    for start in range(0, len(video), CHUNK):
+
+    def measure(start: int) -> Array:
         stop = min(start + CHUNK, len(video))
         frames = video[np.arange(start - 2, stop + 2).clip(0, len(video) - 1)]
-        thumbnails.append(block_means(frames[2:-2], THUMBNAIL).reshape(stop - start, -1))
         haste[:, start:stop] = _haste(to_gray(frames))
+        return block_means(frames[2:-2], THUMBNAIL).reshape(stop - start, -1)
+
+    thumbnails = in_parallel(measure, range(0, len(video), CHUNK))
     return FrameSummary(np.concatenate(thumbnails), haste[0], haste[1])
 
 

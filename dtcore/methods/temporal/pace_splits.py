@@ -62,7 +62,8 @@ def propose(summary: FrameSummary, times: Array) -> tuple[Array, dict[str, Array
 
 def _by_thresholds(paces: list[Array], free: Array) -> Array:
     """Masks for a range of thresholds, and of prices for crossing them."""
-    thresholds = [np.linspace(*np.quantile(pace, [0.03, 0.97]), 14)[1:-1] for pace in paces]
+    ranges = [np.quantile(pace, [0.03, 0.97]) for pace in paces]
+    thresholds = [np.linspace(low, high, 14)[1:-1] for low, high in ranges]
     excess = np.hstack([p[:, None] - t for p, t in zip(paces, thresholds, strict=True)])
     excess = excess.clip(-1, 1)  # so that a few wild frames cannot pay for a switch
     excess, price = np.tile(excess, len(PRICES)), np.repeat(PRICES, excess.shape[1])
@@ -74,7 +75,8 @@ def _by_steps(pace: Array) -> list[Array]:
     """Masks that switch at some of the sharpest steps, up and down in turn."""
     steps = np.convolve(pace, np.repeat([1, -1], 5))[4 : len(pace) + 4]
     times = np.arange(len(pace))
-    sizes, sharpest = np.abs(steps) * (times >= SHORTEST) * (times <= len(pace) - SHORTEST), []
+    sizes = np.abs(steps) * (times >= SHORTEST) * (times <= len(pace) - SHORTEST)
+    sharpest: list[int] = []
     while len(sharpest) < STEPS and sizes.any():
         sharpest.append(int(sizes.argmax()))
         sizes[np.abs(times - sharpest[-1]) < SHORTEST] = 0
@@ -140,7 +142,8 @@ def _step_evidence(pace: Array, proposals: Array) -> Array:
 def _likeness(summary: FrameSummary, times: Array, proposals: Array) -> dict[str, Array]:
     """How far the fast frames differ from the slow ones in the way that doubling would."""
     haste = summary.haste[times]
-    fast, slow = (np.float32(s / s.sum(axis=1, keepdims=True)) for s in (proposals, ~proposals))
+    sides = np.array([proposals, ~proposals], np.float32)
+    fast, slow = sides / sides.sum(axis=2, keepdims=True)
     spread = np.sqrt(np.mean((haste[8:] - haste[:-8]) ** 2, axis=0) + 0.01)
     change = (fast - slow) @ haste / spread
     expected = doubling(summary, times, slow) + 0.005
