@@ -55,7 +55,7 @@ def groups():
         splitter, present = Splitter(Reduced(video)), np.unique(speeds[speeds > 0])
         for first, last in combinations(range(len(present) + 1), 2):
             times = np.flatnonzero(splitter.measured & np.isin(speeds, present[first:last]))
-            proposals, signs = propose(splitter.summary, times)
+            _, proposals, signs = propose(splitter.summary, times)
             if len(proposals):
                 truths = [speeds[times] > speed for speed in present[first : last - 1]]
                 right = [np.mean(proposals == truth, axis=1) for truth in truths]

@@ -1,5 +1,6 @@
 """Compressed video (mp4, mov, avi, webm and the like), decoded by FFmpeg through PyAV."""
 
+import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -144,7 +145,8 @@ class Movie:
 
     def _decoded(self, start: int, stop: int, rough: bool) -> Iterator[Any]:
         with self._opened("is damaged") as (container, stream):
-            stream.thread_type = "AUTO"
+            # Threads wait for the frames that theirs refer to, so more than one a core is faster.
+            stream.thread_type, stream.thread_count = "AUTO", min(4 * (os.cpu_count() or 1), 16)
             if rough:
                 stream.codec_context.options = {"skip_loop_filter": "all"}
             seeking = start > 0 and self.seekable

@@ -89,8 +89,8 @@ def seam_signs(moments: Moments) -> Array:
         moments["change"] ** 2,
     ]
     speed, amount, memory = _pace(moments)
-    # Fisher's transform spreads out the high correlations of a smooth texture.
-    signs = [np.arctanh(0.995 * c.clip(-1, 1)) for c in correlations]
+    # Fisher's transform, arctanh, spreads out the high correlations of a smooth texture.
+    signs = [np.log(2 / (1 - 0.995 * c.clip(-1, 1)) - 1) / 2 for c in correlations]
     signs += [np.log(size.clip(0) + STILL) / 3 + 2 for size in sizes]
     signs += [speed + 1, amount / 3 + 2, 3 * memory]
     maps = np.zeros((len(signs), *variance.shape), np.float32)

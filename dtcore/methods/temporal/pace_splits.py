@@ -37,17 +37,29 @@ def split_by_pace(summary: FrameSummary, times: Array) -> tuple[Array, float] | 
 
     ``times`` are the frames of one scene, without those next to a cut.
     """
-    proposals, signs = propose(summary, times)
+    pace, proposals, signs = propose(summary, times)
     if len(proposals) == 0:
         return None
     best = np.argmax(sum(weight * signs[name] for name, weight in CHOICE.items()))
-    return proposals[best], float(sum(weight * signs[name][best] for name, weight in ODDS.items()))
+    odds = sum(weight * signs[name][best] for name, weight in ODDS.items())
+    return _to_the_frame(proposals[best], pace, times), float(odds)
 
 
-def propose(summary: FrameSummary, times: Array) -> tuple[Array, dict[str, Array]]:
-    """``(N, T)`` masks of the frames that may be fast, and the signs that each is right."""
+def _to_the_frame(fast: Array, pace: Array, times: Array) -> Array:
+    """``fast``, with each frame that arrives at one speed and leaves at another given the new."""
+    fast = fast.copy()
+    for t in np.flatnonzero(np.diff(fast) & (np.diff(times) == 1)):
+        old, new = np.median(pace[max(t - 5, 0) : t]), np.median(pace[t + 2 : t + 7])
+        # Such a frame's pace is half-way, so it is the one of these two that is nearer to that.
+        if abs(2 * pace[t] - old - new) < abs(2 * pace[t + 1] - old - new):
+            fast[t] = fast[t + 1]
+    return fast
+
+
+def propose(summary: FrameSummary, times: Array) -> tuple[Array, Array, dict[str, Array]]:
+    """The pace, ``(N, T)`` masks of the frames that may be fast, and the signs for each."""
     if len(times) < 2 * SHORTEST:
-        return np.empty(0), {}
+        return np.empty(0), np.empty(0), {}
     pace = measure_pace(summary, times)
     free = np.diff(times, prepend=-2) > 1  # a switch costs nothing where the scene was interrupted
     # A scene that drifts may end as fast as it was when sped up, and defeat any one threshold.
@@ -56,8 +68,8 @@ def propose(summary: FrameSummary, times: Array) -> tuple[Array, dict[str, Array
     distinct = {fast.tobytes(): fast for fast in masks}.values()
     proposals = np.array([fast for fast in distinct if SHORTEST <= _shortest_run(fast) < len(fast)])
     if len(proposals) == 0:
-        return proposals, {}
-    return proposals, _timing(pace, proposals, free) | _likeness(summary, times, proposals)
+        return pace, proposals, {}
+    return pace, proposals, _timing(pace, proposals, free) | _likeness(summary, times, proposals)
 
 
 def _by_thresholds(paces: list[Array], free: Array) -> Array:
