@@ -86,7 +86,7 @@ def scores(film):
     return [adjusted_rand_score(film.labels, labels) for labels in answers]
 
 
-def main(count=44, seed=0):
+def main(count=99, seed=1):
     print("| Splices | Number estimated | Number given | Equal parts |\n|---|---|---|---|")
     means = []
     for row in [*ROWS, "`bikes.mp4`", "Mean of the rows"]:

@@ -117,7 +117,7 @@ def scenes(row, count, seed):
         yield join(clips, truth.astype(int), rng)
 
 
-def main(count=35, seed=0):
+def main(count=70, seed=2):
     print("| Composite | Mean IoU | Under 0.8 | Starting circles |\n|---|---|---|---|")
     for row in ROWS:
         scores, circles = [], []

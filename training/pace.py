@@ -7,6 +7,7 @@ much is lost on a clip that the fit has not seen.
 from itertools import combinations
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy.ndimage import gaussian_filter1d, shift
 from scipy.optimize import minimize
 from scipy.special import logsumexp
@@ -20,7 +21,7 @@ from dtcore.methods.temporal.frame_summary import Reduced
 from dtcore.methods.temporal.pace_splits import CHOICE, ODDS, propose
 
 SEED, COUNT = 100, 99
-FALSE_ALARM = 2  # costs this many misses, since few scenes change speed
+FALSE_ALARM = 4  # costs this many misses, since few scenes change speed
 
 
 def hand_held(video, rng):
@@ -32,26 +33,25 @@ def hand_held(video, rng):
     return np.array([shift(f, at, order=1, mode="mirror") for f, at in zip(frames, path.T)])
 
 
-def scenes():
+def scenes(row):
     """Videos, with the name of one clip in each and that clip's speed in each frame, or 0."""
     rng = np.random.default_rng(SEED)
-    for row in list(ROWS)[1:]:
-        for film, shots in splices(row, COUNT * (3 if "double" in row else 1), SEED):
-            name = shots[0].name
-            speeds = np.concatenate([[s.speed * (s.name == name)] * s.length for s in shots])
-            yield film.video, name, speeds
-            for _ in range(2 * (len(shots) == 1)):
-                part = slice(start := rng.integers(len(speeds) - 40), start + rng.integers(40, 120))
-                yield film.video[part], name, speeds[part]
-                yield hand_held(film.video[part], rng), name, speeds[part]
+    for film, shots in splices(row, COUNT * (3 if "double" in row else 1), SEED):
+        name = shots[0].name
+        speeds = np.concatenate([[s.speed * (s.name == name)] * s.length for s in shots])
+        yield film.video, name, speeds
+        for _ in range(2 * (len(shots) == 1)):
+            part = slice(start := rng.integers(len(speeds) - 40), start + rng.integers(40, 120))
+            yield film.video[part], name, speeds[part]
+            yield hand_held(film.video[part], rng), name, speeds[part]
 
 
-def groups():
+def groups(row):
     """The frames of one scene, at one speed or several, as segmentation may meet them.
 
     Each gives its clip, its proposals' signs, and the share of frames that each gets right.
     """
-    for video, name, speeds in scenes():
+    for video, name, speeds in scenes(row):
         splitter, present = Splitter(Reduced(video)), np.unique(speeds[speeds > 0])
         for first, last in combinations(range(len(present) + 1), 2):
             times = np.flatnonzero(splitter.measured & np.isin(speeds, present[first:last]))
@@ -77,15 +77,16 @@ def fit_choice(cases):
 
 
 def main():
-    cases = list(groups())
+    rows = Parallel(-1)(delayed(lambda row: list(groups(row)))(row) for row in list(ROWS)[1:])
+    cases = [case for row in rows for case in row]
     choice = fit_choice([case for case in cases if case[2] is not None and case[2].max() > 0.9])
     print("CHOICE =", dict(zip(CHOICE, choice.round(2).tolist())))
-    rows = []
+    chosen = []
     for clip, signs, right in cases:
         best = np.argmax(table(signs, CHOICE) @ choice)
         if right is None or right[best] > 0.85:
-            rows.append((table(signs, ODDS)[best], right is not None, clip))
-    signs, real, clips = map(np.array, zip(*rows))
+            chosen.append((table(signs, ODDS)[best], right is not None, clip))
+    signs, real, clips = map(np.array, zip(*chosen))
     model = LogisticRegression(
         C=10,
         fit_intercept=False,

@@ -11,6 +11,7 @@ from dtcore.methods.frames import shrink, to_gray
 
 WORKING_PIXELS = 6000  # larger frames are averaged down to about this many
 GRID = 12  # blocks along each side of the frame
+FREQUENCY = slice(GRID**2, 2 * GRID**2)  # the measures of haste that give a pixel's frequency
 THUMBNAIL = 16  # pixels along each side
 CHUNK = 32  # frames at a time, so that they stay in the processor's cache
 FLAT = 0.02  # a border that varies by less than this share of the video's range is a bar

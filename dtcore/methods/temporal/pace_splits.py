@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from dtcore.methods.checks import Array
-from dtcore.methods.temporal.frame_summary import FrameSummary
+from dtcore.methods.temporal.frame_summary import FREQUENCY, FrameSummary
 from dtcore.methods.temporal.gpca import regressors
 from dtcore.methods.temporal.pace import doubling, measure_pace
 from dtcore.methods.temporal.viterbi import cheapest_path
@@ -23,12 +23,17 @@ FORGETTING = (0.03, 0.1, 0.25, 0.5)  # rates for a running mean that follows the
 # `training/pace.py` fits both.
 CHOICE = {"explained": 3.21, "sudden": 2.31, "at cuts": 3.6, "evidence": 4.18, "switches": -1.36}
 ODDS = {
-    "constant": -9.57,
-    "explained": 1.23,
-    "sudden": 1.42,
-    "lasting": 1.52,
-    "pattern": 0.99,
-    "share": 5.8,
+    "constant": -17.9,
+    "explained": 1.9,
+    "sudden": 1.24,
+    "lasting": 2.17,
+    "pattern": 1.42,
+    "share": 5.06,
+    "at cuts": 0.97,
+    "frequency": 2.71,
+    "new look": -0.56,
+    "turnover": 2.05,
+    "length": 1.23,
 }
 
 
@@ -85,7 +90,7 @@ def _by_thresholds(paces: list[Array], free: Array) -> Array:
 
 def _by_steps(pace: Array) -> list[Array]:
     """Masks that switch at some of the sharpest steps, up and down in turn."""
-    steps = np.convolve(pace, np.repeat([1, -1], 5))[4 : len(pace) + 4]
+    steps = np.convolve(pace, np.repeat([1, -1], 5))[4:-5]
     times = np.arange(len(pace))
     sizes = np.abs(steps) * (times >= SHORTEST) * (times <= len(pace) - SHORTEST)
     sharpest: list[int] = []
@@ -125,6 +130,7 @@ def _timing(pace: Array, proposals: Array, free: Array) -> dict[str, Array]:
         "lasting": np.arcsinh(evidence / (10 * count)),
         "switches": inside_shots,
         "at cuts": inside_shots == 0,
+        "length": np.log([min(_shortest_run(fast), 40) for fast in proposals]),
     }
 
 
@@ -152,8 +158,8 @@ def _step_evidence(pace: Array, proposals: Array) -> Array:
 
 
 def _likeness(summary: FrameSummary, times: Array, proposals: Array) -> dict[str, Array]:
-    """How far the fast frames differ from the slow ones in the way that doubling would."""
-    haste = summary.haste[times]
+    """How far the fast frames differ from the slow ones as doubling would, and in nothing else."""
+    haste, pictures = summary.haste[times], summary.thumbnails[times]
     sides = np.array([proposals, ~proposals], np.float32)
     fast, slow = sides / sides.sum(axis=2, keepdims=True)
     spread = np.sqrt(np.mean((haste[8:] - haste[:-8]) ** 2, axis=0) + 0.01)
@@ -163,7 +169,20 @@ def _likeness(summary: FrameSummary, times: Array, proposals: Array) -> dict[str
     expected /= spread
     lengths = np.linalg.norm(change, axis=1) * np.linalg.norm(expected, axis=1) + 1e-9
     as_expected = (change > expected / 2) & (change < 2 * expected)
+
+    def doublings(measures: slice) -> Array:
+        return np.vecdot(change[:, measures], expected[:, measures]) / np.vecdot(
+            expected[:, measures], expected[:, measures]
+        )
+
+    new_look = np.mean(((fast - slow) @ pictures) ** 2, axis=1)
+    turnover = np.mean(np.diff(pictures, axis=0) ** 2) / (pictures.var(axis=0).mean() + 1e-6)
     return {
         "pattern": -np.log(1.02 - np.vecdot(change, expected) / lengths),
         "share": np.mean(as_expected, axis=1, where=answering),
+        # A stronger gust moves things farther, but a faster film also raises their frequency.
+        "frequency": np.clip(doublings(FREQUENCY) / (abs(doublings(slice(None))) + 0.05), 0, 2),
+        "new look": np.log(new_look / (pictures.var(axis=1).mean() + 1e-3) + 1e-3),
+        # A scene that renews itself quickly is a steady texture, and seldom changes pace itself.
+        "turnover": np.full(len(proposals), np.log(turnover + 1e-3)),
     }
