@@ -1,5 +1,7 @@
 """Simulated inputs for the benchmarks, at sizes too large to simulate directly."""
 
+from pathlib import Path
+
 import numpy as np
 from scipy.signal import lfilter
 
@@ -32,4 +34,8 @@ def write_large_inputs():
     noise = np.random.default_rng(5).standard_normal((1_000_000, 8))
     np.save("track.npy", lfilter([1], [1, -0.9], noise, axis=0))
     dt.write_video("small.mp4", simulate("river", 150, (240, 320), seed=5))
+    for name in "ocean", "smoke":
+        Path("training", name).mkdir(parents=True)
+        for seed in range(2):
+            dt.write_video(f"training/{name}/{seed}.mp4", simulate(name, 60, seed=seed))
     dt.write_video("phone.mp4", enlarged("ocean", 1800, (1080, 1920), 8, False), fps=30, crf=23)

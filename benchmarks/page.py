@@ -22,9 +22,9 @@ has the checks. Inputs are simulated.
 """
 LIMITS = """\
 Some jobs stand near a floor. Synthesis and the Martin matrix spend over half their time in one
-matrix product. Finding events spends most of its time decoding, as its peers do, and skipping
-frames would lose exact cuts and changes of speed. CSV goes through NumPy's parser, with checks for
-gaps, and that parser is slower than pandas's.
+matrix product. Finding events must decode every frame, or lose exact cuts and changes of speed,
+and decoding alone takes about half of PySceneDetect's time. A CSV's numbers are parsed about as
+fast as pandas does it, and finding its layout and its gaps comes on top.
 """
 GROWTH = """\
 ## How cost grows

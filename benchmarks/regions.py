@@ -43,7 +43,7 @@ JOBS = [
         inputs={f"{side}×{side}×120": partial(scene, side) for side in (43, 115)},
         ours=lambda data: whole_patches(signature_maps(data[0], 10, ["centre"], stride=1)[0]),
         peers={"SVD and Lyapunov per pixel": lambda d: signatures_pixel_by_pixel(d[0], 10)},
-        agree=lambda data, ours, theirs: np.abs(ours - theirs).mean() < 1e-3,
+        agree=lambda data, ours, theirs: np.abs(ours - theirs).mean() < 1e-4,
         at_least=20,
         aim=50,
     ),

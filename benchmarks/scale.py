@@ -33,6 +33,7 @@ COMMANDS = {
     "`dtcore segment` events, the same video": "segment phone.mp4 --task events -o out",
     "`dtcore segment` moving, the same video": "segment phone.mp4 --task moving -o out",
     "`dtcore distances`, the same video and another": "distances phone.mp4 small.mp4 -o out.csv",
+    "`dtcore classify`, the same video": "classify training phone.mp4",
     "`dtcore run synthesis`, the same video": "run synthesis -p video phone.mp4",
     "`dtcore book --data simulated`, from cold": "book --data simulated",
     "the same, with nothing changed": "book --data simulated",

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from dtcore import read_tracks
@@ -43,6 +45,19 @@ def read(tmp_path):
 )
 def test_one_track_however_it_was_saved(read, content):
     assert_array_equal(read(content), TRACK)
+
+
+@given(
+    st.sampled_from([",", ";", "\t", " ", ", "]),
+    st.sampled_from(["%r", "%.18e", "%+.3f", "%9.2f", "%d", "%03d", "%#.0f", "%G"]),
+    st.integers(0, 25),
+)
+def test_numbers_equal_pythons_however_they_are_written(tmp_path_factory, delimiter, style, power):
+    values = np.random.default_rng(power).normal(size=(5, 3)) * 10.0**power
+    cells = [[style % value for value in row] for row in values.tolist()]
+    path = tmp_path_factory.mktemp("tracks") / "track.txt"
+    path.write_text("\n".join(delimiter.join(row) for row in [["x", "y", "z"], *cells]))
+    assert read_tracks(path).tolist() == [list(map(float, row)) for row in cells]
 
 
 def test_columns_and_joints_come_in_the_order_asked(read):

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import dtcore as dt
+from dtcore.data.simulators import simulate
 
 CODECS = {"mp4": "libx264", "mov": "libx264", "avi": "mpeg4", "webm": "libvpx-vp9"}
 
@@ -64,6 +65,16 @@ def test_phone_rotation(tmp_path, degrees, mirror):
     assert dt.video_info(path).size == upright.shape[1:3]
     assert np.abs(dt.read_video(path) - upright.astype(int)).mean() < 3
     assert dt.read_video(path, size=(10, 14)).shape == (5, 10, 14, 3)
+
+
+def test_rough_decoding_is_close_and_progress_is_shown(tmp_path, capsys):
+    path = tmp_path / "river.mp4"
+    dt.write_video(path, simulate("river", 12, (96, 128)), crf=30)
+    exact = dt.read_video(path, size=(24, 32))
+    assert capsys.readouterr().err == ""
+    rough = dt.read_video(path, size=(24, 32), rough=True, progress=True)
+    assert 0 < np.abs(rough - exact.astype(float)).mean() < 2
+    assert "12/12" in capsys.readouterr().err
 
 
 def test_deep_video_keeps_its_depth(tmp_path):

@@ -12,7 +12,8 @@ import numpy as np
 from dtcore.methods.checks import Array
 from dtcore.methods.spatial.seams import Evidence, neighbour_pairs
 
-COARSE, PIECES = 300, 160
+CELLS, COARSE, PIECES = 2000, 300, 160
+NO_SEAM = -4  # log-odds
 SEARCHES = 6
 # The amount of motion varies widely within one texture; the speed varies least.
 FEATURE_WEIGHTS = np.array([3, 0.3, 1, 1, 1])
@@ -62,7 +63,8 @@ def merge_regions(
     borders = np.array([np.ones(len(evidence.odds)), 5 * np.tanh(evidence.odds / 5), evidence.gaps])
     features = evidence.features.reshape(pixels, -1).T / pixels
     graph = Graph(*neighbour_pairs(size), borders, np.full(pixels, 1 / pixels), features)
-    pieces: Array = np.arange(pixels).reshape(size)
+    pieces = _seamless_cells(evidence)
+    graph = graph.merged(pieces.ravel())
     while len(graph.areas) > PIECES:
         groups = _merge_once(graph, n_regions)
         graph, pieces = graph.merged(groups), groups[pieces]
@@ -76,6 +78,17 @@ def merge_regions(
     rims = np.bincount(rim, minlength=len(greedy))
     search = Search(graph.standardised(), np.concatenate(moves), rims, trust, weights)
     return search.best(greedy, n_regions)[pieces]
+
+
+def _seamless_cells(evidence: Evidence) -> Array:
+    """``(H, W)`` pieces to start from: whole cells where no seam is near, and pixels elsewhere."""
+    height, width = evidence.features.shape[:2]
+    side = int(np.sqrt(height * width / CELLS)) or 1
+    cells = (np.arange(height) // side * width)[:, None] + np.arange(width) // side
+    doubtful = np.zeros(height * width, bool)
+    doubtful[cells.flat[neighbour_pairs((height, width))[0][evidence.odds > NO_SEAM]]] = True
+    keys = np.where(doubtful[cells], np.arange(cells.size).reshape(cells.shape), cells + cells.size)
+    return np.cumsum(np.bincount(keys.ravel()) > 0)[keys] - 1
 
 
 def _merge_once(graph: Graph, n_regions: int) -> Array:

@@ -66,7 +66,15 @@ def test_segments_cover_the_video():
 @pytest.mark.parametrize("n_events", [None, 2])
 def test_a_change_of_speed_is_an_event(name, n_events):
     film = splice(scenes(), [Shot(name, 0, 30), Shot(name, 30, 30, 2), Shot(name, 90, 30)])
-    assert score(film.labels, film.video, n_events) > 0.9
+    np.testing.assert_array_equal(dt.segment_events(film.video, n_events).labels, film.labels)
+
+
+@pytest.mark.parametrize("name", ["ocean", "foliage"])
+def test_a_long_video_has_just_the_changes_of_speed_put_in_it(name):
+    video = simulate(name, 900, (32, 40), seed=4, gray=True)
+    assert dt.segment_events(video).n_events == 1
+    film = splice({name: video}, [Shot(name, 0, 500), Shot(name, 500, 40, 2), Shot(name, 580, 320)])
+    assert score(film.labels, film.video) > 0.95
 
 
 def test_a_freeze_is_an_event():
