@@ -46,7 +46,8 @@ def read_delimited(path: Path, delimiter: str | None) -> Table:
 
     sample = [_split(line.removeprefix("#").strip(" "), delimiter) for line in top.values()]
     start, width = _first_data_row(sample, comments)
-    names, first = _names(sample[:start], width), list(top)[start]
+    trailing = not any(cells[-1] for cells in sample[start:])  # each row ends in a delimiter
+    names, first = _names(sample[:start], width, trailing), list(top)[start]
     if guessed and delimiter == "," and width == 2:
         _refuse_split_decimals(sample[:start], sample[start:])
 
@@ -132,13 +133,13 @@ def _first_data_row(sample: list[list[str]], comments: list[bool]) -> tuple[int,
     return start, width
 
 
-def _names(header: list[list[str]], width: int) -> list[str]:
+def _names(header: list[list[str]], width: int, trailing: bool) -> list[str]:
     """One name per column. Stacked headers are joined: "knee" above "x" gives "knee_x"."""
     header = [row for row in header if set("".join(row)) != {"-"}]
     # A title fills one or two cells, and DeepLabCut's "scorer" row repeats one name.
     full = [row for row in header if len(set(row[1:]) - {""}) > 1] or header[-1:]
     full = [(row + [""] * width)[:width] for row in full if width - 1 <= len(row) <= width + 1]
-    if header and len(header[-1]) == width - 1 and len(full) == 1 and width > 2:
+    if header and len(header[-1]) == width - 1 and len(full) == 1 and width > 2 and not trailing:
         return ["index", *full[0][:-1]]  # R leaves its row names without a heading.
     return ["_".join(row[i] for row in full if row[i]) for i in range(width)]
 

@@ -17,7 +17,7 @@ from dtcore.methods.checks import Array, as_real
 
 # Headings of columns that are not part of the motion, once reduced to lower-case words.
 COUNTER = re.compile(
-    r"(frames?|samples?|index|idx|row)( ?(no|nr|num|number|id|idx|index))?"
+    r"(frames?|samples?|slices?|index|idx|row)( ?(no|nr|num|number|id|idx|index))?"
     r"|unnamed 0|(.* )?coords"
 )
 CLOCK = re.compile(

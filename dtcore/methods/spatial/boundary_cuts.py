@@ -9,6 +9,7 @@ from dtcore.methods.spatial.seams import Evidence, neighbour_pairs
 
 BAND = 3
 ROUNDS = 4
+CLEAR = 4  # log-odds of a seam
 LENGTH_COST = 0.15
 
 
@@ -34,6 +35,9 @@ def refine_boundaries(labels: Array, evidence: Evidence, *, trust: float) -> Arr
             band = np.zeros(labels.size, bool)
             band[first[border]] = band[second[border]] = True
             band = maximum_filter(band.reshape(size), 2 * BAND + 1).ravel() & either
+            # A clear seam stays, or a thin region would shrink away to save its outline.
+            settled = border & (evidence.odds > CLEAR)
+            band[first[settled]] = band[second[settled]] = False
             # Pixels beyond the band are fixed: they are the source (i) and the sink (j).
             count = np.count_nonzero(band)
             node = np.where(labels == i, count, count + 1)

@@ -13,7 +13,7 @@ from dtcore.methods.checks import Array
 from dtcore.methods.spatial.seams import Evidence, neighbour_pairs
 
 CELLS, COARSE, PIECES = 2000, 300, 160
-NO_SEAM = -4  # log-odds
+NO_SEAM, SURE = -4, 8  # log-odds
 SEARCHES = 6
 # The amount of motion varies widely within one texture; the speed varies least.
 FEATURE_WEIGHTS = np.array([3, 0.3, 1, 1, 1])
@@ -25,7 +25,7 @@ class Graph:
 
     first: Array  # the two pieces on either side of each border
     second: Array
-    borders: Array  # rows: length, and the sums along it of seam strength and of gaps
+    borders: Array  # rows: length, and the sums along it of seam strength, gaps and sure seam
     areas: Array  # fractions of the frame
     features: Array  # sums over each piece of its standardised features, times area
 
@@ -52,15 +52,22 @@ class Graph:
 
 
 def merge_regions(
-    evidence: Evidence, n_regions: int, *, trust: float = 0.05, weights: Array = FEATURE_WEIGHTS
+    evidence: Evidence,
+    n_regions: int,
+    *,
+    trust: float = 0.05,
+    weights: Array = FEATURE_WEIGHTS,
+    thoroughness: float = 0,
 ) -> Array:
     """``(H, W)`` labels of the partition whose borders follow the seams best.
 
-    Raising ``trust`` favours regions whose features, each with its ``weights``, stand out.
+    Raising ``trust`` favours regions whose features, each with its ``weights``, stand out. Raising
+    ``thoroughness`` favours leaving no seam unused, such as the far side of a stripe.
     """
     size = evidence.features.shape[:2]
     pixels = size[0] * size[1]
-    borders = np.array([np.ones(len(evidence.odds)), 5 * np.tanh(evidence.odds / 5), evidence.gaps])
+    odds = evidence.odds
+    borders = np.array([np.ones(len(odds)), 5 * np.tanh(odds / 5), evidence.gaps, odds > SURE])
     features = evidence.features.reshape(pixels, -1).T / pixels
     graph = Graph(*neighbour_pairs(size), borders, np.full(pixels, 1 / pixels), features)
     pieces = _seamless_cells(evidence)
@@ -76,7 +83,8 @@ def merge_regions(
         rest, greedy = rest.merged(groups), groups[greedy]
     rim = np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])
     rims = np.bincount(rim, minlength=len(greedy))
-    search = Search(graph.standardised(), np.concatenate(moves), rims, trust, weights)
+    reward = thoroughness / (borders[3].sum() + min(size) / 2)
+    search = Search(graph.standardised(), np.concatenate(moves), rims, trust, weights, reward)
     return search.best(greedy, n_regions)[pieces]
 
 
@@ -97,7 +105,7 @@ def _merge_once(graph: Graph, n_regions: int) -> Array:
     from scipy.sparse.csgraph import connected_components
 
     a, b, areas, count = graph.first, graph.second, graph.areas, len(graph.areas)
-    length, strength, gaps = graph.borders
+    length, strength, gaps, _ = graph.borders
     # Small pieces go first, and across long borders with no seam.
     cost = (
         strength / length
@@ -124,14 +132,14 @@ class Search:
     """Hill climbing over labellings of the pieces. A move gives one group of them one label.
 
     ``moves`` is ``(groups, pieces)`` and boolean. ``rims`` says how much of the frame's edge each
-    piece holds.
+    piece holds. ``reward`` is paid for each pixel of sure seam along an outline.
     """
 
     def __init__(
-        self, graph: Graph, moves: Array, rims: Array, trust: float, weights: Array
+        self, graph: Graph, moves: Array, rims: Array, trust: float, weights: Array, reward: float
     ) -> None:
         self.graph, self.perimeter = graph, rims.sum()
-        self.trust, self.weights = trust, weights
+        self.trust, self.weights, self.reward = trust, weights, reward
         self.moves = np.array(list({move.tobytes(): move for move in moves}.values()))
         self.contents = np.vstack([rims, graph.areas, graph.features])
         self.holds = self.moves.T.astype(float, order="C")
@@ -175,7 +183,7 @@ class Search:
 
     def scores(self, outline: Array, contents: Array) -> Array:
         """How good regions are, from the sums of ``borders`` round them and of their contents."""
-        (length, _, gaps), (rim, area), features = outline, contents[:2], contents[2:]
+        (length, _, gaps, sure), (rim, area), features = outline, contents[:2], contents[2:]
         rim = np.minimum(rim, self.perimeter - rim)
         # An outline could dodge a faint stretch of seam by running to the frame's edge for free.
         # So that costs a toll, though never more than its gaps: an unbroken outline dodged nothing.
@@ -184,6 +192,7 @@ class Search:
         explained = features**2 / balance
         # The weights were chosen on a development set of composites.
         outline_is_seam = -3 * np.log(0.2 + (gaps + toll) / (length + toll))
+        outline_is_seam += self.reward * sure
         is_enclosed = -0.45 * rim / self.perimeter
         is_no_speck = 0.7 * np.log(balance) - 0.013 / balance
         contrast = np.tensordot(self.weights, explained / (1.1 - explained), 1)

@@ -5,11 +5,11 @@ import numpy as np
 from dtcore.methods.checks import Array
 from dtcore.methods.spatial.boundary_cuts import refine_boundaries
 from dtcore.methods.spatial.region_merging import merge_regions
-from dtcore.methods.spatial.seams import Evidence, measure_evidence, neighbour_pairs
+from dtcore.methods.spatial.seams import measure_evidence, neighbour_pairs
 
 # The largest share of a boundary that may lack a sharp seam, and a soft one.
 SHARP_GAPS, SOFT_GAPS = 0.2, 0.33
-SMALL = 0.25  # of an equal share; a smaller region needs a more complete seam
+CLEAR_QUARTER = 3.2  # log-odds that a quarter of a sharp seam passes, and few natural edges do
 SOFT_SIDE = 56  # soft seams are sought in frames shrunk to no less than this side
 # Soft seams suggest a natural scene, where the amount of motion tells moving from still.
 SOFT_WEIGHTS = np.array([3, 2, 1, 1, 1])
@@ -18,22 +18,23 @@ SOFT_WEIGHTS = np.array([3, 2, 1, 1, 1])
 def seam_regions(video: Array, n_regions: int) -> Array:
     """``(H, W)`` labels of ``n_regions`` regions, with no starting contour."""
     sharp = measure_evidence(video)
-    labels = refine_boundaries(merge_regions(sharp, n_regions), sharp, trust=0.3)
-    smallest = np.bincount(labels.ravel()).min() * n_regions / labels.size
-    if _share_of_gaps(labels, sharp) < SHARP_GAPS * min(1, smallest / SMALL):
+    labels = merge_regions(sharp, n_regions, thoroughness=16)
+    labels = refine_boundaries(labels, sharp, trust=0.3)
+    seam = _boundary(labels)
+    if sharp.gaps[seam].mean() < SHARP_GAPS and np.quantile(sharp.odds[seam], 0.75) > CLEAR_QUARTER:
         return labels
     factor = max(1, min(labels.shape) // SOFT_SIDE)
     soft = measure_evidence(video, factor, soft=True)
     coarse = merge_regions(soft, n_regions, trust=0.2, weights=SOFT_WEIGHTS)
     coarse = refine_boundaries(coarse, soft, trust=0.3)
-    if _share_of_gaps(coarse, soft) < SOFT_GAPS:
+    if soft.gaps[_boundary(coarse)].mean() < SOFT_GAPS:
         return _enlarged(coarse, factor, labels.shape)
     return refine_boundaries(_cluster_features(sharp.features, n_regions), sharp, trust=1)
 
 
-def _share_of_gaps(labels: Array, evidence: Evidence) -> float:
+def _boundary(labels: Array) -> Array:
     first, second = neighbour_pairs(labels.shape)
-    return float(evidence.gaps[labels.flat[first] != labels.flat[second]].mean())
+    return labels.flat[first] != labels.flat[second]
 
 
 def _enlarged(labels: Array, factor: int, size: tuple[int, ...]) -> Array:

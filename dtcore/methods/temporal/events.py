@@ -1,6 +1,7 @@
 """Segmenting a video in time (§IV-B)."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -94,13 +95,17 @@ def _by_scenes(video: Array, n_events: int | None) -> Array:
     splitter = Splitter(Reduced(video))
     groups = [np.arange(len(video))]
     splits = [splitter.best_split(groups[0])]
-    while len(groups) < (n_events or len(video)):
+    while True:
         best = int(np.argmax([odds for _, odds in splits]))
         frames, (second, odds) = groups[best], splits[best]
-        if n_events is None and odds <= 0:
+        if len(groups) == n_events or (n_events is None and odds <= 0):
             break
         groups[best : best + 1] = parts = [frames[~second], frames[second]]
         splits[best : best + 1] = map(splitter.best_split, parts)
+    # The first split by pace may have cut off only one of two stretches at the same speed.
+    if odds > 0:
+        finer = [*groups[:best], frames[~second], frames[second], *groups[best + 1 :]]
+        groups = splitter.rejoined(finer, odds) or groups
     labels = np.empty(len(video), int)
     for label, frames in enumerate(groups):
         labels[frames] = label
@@ -131,6 +136,16 @@ class Splitter:
         if splits[-1][1] < SURE:
             splits += self._by_pace(frames)
         return max(splits, key=lambda split: split[1])
+
+    def rejoined(self, groups: list[Array], limit: float) -> list[Array] | None:
+        """After joining the likest pair that shares a shot, if its odds are under ``limit``."""
+        shots, best = [set(self.shot_of[frames].tolist()) for frames in groups], None
+        for i, j in combinations(range(len(groups)), 2):
+            if shots[i] & shots[j]:
+                both = np.union1d(groups[i], groups[j])
+                if (odds := self.best_split(both)[1]) < limit:
+                    limit, best = odds, [both, *groups[:i], *groups[i + 1 : j], *groups[j + 1 :]]
+        return best
 
     def _by_looks(self, frames: Array) -> list[tuple[Array, float]]:
         shots, shot_of = np.unique(self.shot_of[frames], return_inverse=True)

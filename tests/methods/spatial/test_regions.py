@@ -155,6 +155,19 @@ def test_a_region_may_have_two_parts():
     assert score(compose([clip("ocean"), clip("river")], truth), truth) > 0.95
 
 
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda y, x: abs(x + 3 * np.sin(y / 8) + 6) < 3,
+        lambda y, x: abs(np.hypot(y, x) - 17) < 3,
+    ],
+    ids=["stripe", "ring"],
+)
+def test_a_region_may_cut_the_other_in_two(shape):
+    truth = shape(*np.indices(SIZE) - 32)
+    assert score(compose([clip("ocean"), clip("river")], truth), truth) > 0.95
+
+
 @pytest.mark.parametrize("blur", [1, 2.5])
 def test_a_blurred_boundary_is_found(blur):
     from scipy.ndimage import gaussian_filter

@@ -77,6 +77,13 @@ def test_a_long_video_has_just_the_changes_of_speed_put_in_it(name):
     assert score(film.labels, film.video) > 0.95
 
 
+def test_stretches_at_one_speed_are_joined_when_the_number_is_given(real_file):
+    grass = dt.read_video(real_file("video/grass.avi"), size=(144, 176), stop=170)
+    shots = [Shot("grass", 0, 45), Shot("grass", 45, 40, 2), Shot("grass", 125, 45)]
+    film = splice({"grass": grass}, shots)
+    assert score(film.labels, film.video, 2) > 0.9
+
+
 def test_a_freeze_is_an_event():
     frames = np.r_[0:40, [40] * 30, 41:80]
     assert score(frames == 40, scenes()["ocean"][frames]) > 0.85
