@@ -18,7 +18,7 @@ INTRODUCTION = """\
 A time is the shortest of up to 15 calls. Each peer runs with one BLAS thread and with all, and
 keeps its better time. A ratio is the fastest peer's time over ours. Every answer
 was checked against each peer's, and for a segmentation against the ground truth; `benchmarks/`
-has the checks. Inputs are simulated.
+has the checks. Inputs are simulated. Short jobs can vary by a third from run to run.
 """
 LIMITS = """\
 Some jobs stand near a floor. Synthesis and the Martin matrix spend over half their time in one
