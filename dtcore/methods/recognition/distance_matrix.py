@@ -1,14 +1,13 @@
 """The distance between every pair of models, a block at a time (Figs. 3 and 5)."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
-from dtcore.methods.blocks import serial_blas
+from dtcore.methods.blocks import in_parallel, serial_blas
 from dtcore.methods.checks import Array, as_count, check_choice
 from dtcore.methods.models.state_space import StateSpace
 from dtcore.methods.recognition.binet_cauchy import DISCOUNT
@@ -92,9 +91,8 @@ def distance_matrix(
 
     def groups(part: list[Model]) -> dict[int, Any]:
         starts = range(0, len(part), size)
-        with serial_blas() as cores, ThreadPoolExecutor(cores) as pool:
-            prepared = pool.map(prepare, [part[start : start + size] for start in starts])
-            return dict(zip(starts, prepared, strict=True))
+        prepared = in_parallel(prepare, [part[start : start + size] for start in starts])
+        return dict(zip(starts, prepared, strict=True))
 
     left = groups(rows)
     right = left if others is None else groups(columns)

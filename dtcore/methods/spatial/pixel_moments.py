@@ -51,13 +51,6 @@ def _mean_product(a: Array, b: Array) -> Array:
     return np.einsum("thw,thw->hw", a, b) / len(a)
 
 
-def _cell_means(series: Array) -> Array:
-    count, height, width = len(series), series.shape[1] // CELL, series.shape[2] // CELL
-    rows = series[:, : height * CELL].reshape(count, height, CELL, series.shape[2]).sum(axis=2)
-    cells = rows[:, :, : width * CELL].reshape(-1, CELL) @ np.full(CELL, CELL**-2, np.float32)
-    return cells.reshape(count, height, width)
-
-
 def _moments(level: Array) -> Moments:
     mean = level.mean(axis=0)
     level -= mean
@@ -84,7 +77,9 @@ def _moments(level: Array) -> Moments:
         "rising": _mean_product(innovation[:, 1:, :-1], innovation[:, :-1, 1:]),
     }
     everything = {"level": level, "innovation": innovation, "change": change, "activity": activity}
-    everything |= {f"cell {name}": _cell_means(everything[name]) for name in ("change", "activity")}
+    everything |= {
+        f"cell {name}": shrink(everything[name], CELL) for name in ("change", "activity")
+    }
     for name, series in everything.items():
         moments[name] = _mean_product(series, series)
         moments[f"{name} right"] = _mean_product(series[:, :, 1:], series[:, :, :-1])
