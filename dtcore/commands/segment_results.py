@@ -7,12 +7,10 @@ from PIL import Image
 from tqdm import tqdm
 
 from dtcore.atomic import atomic_path
+from dtcore.data.label_pictures import overlay_labels, timeline_picture
 from dtcore.data.tables import write_csv
 from dtcore.data.video_source import VideoInfo
 from dtcore.data.video_writing import viewable, write_video
-from dtcore.display.events import events_figure
-from dtcore.display.figures import rendered
-from dtcore.display.regions import overlay_labels
 from dtcore.methods.checks import Array
 from dtcore.methods.scores import iou, matched_iou
 from dtcore.methods.temporal.events import Events
@@ -45,7 +43,7 @@ def write_events(
         ["event", "first_frame", "last_frame", "start_seconds", "end_seconds"],
         [(n, frames[a], frames[b - 1], seconds[a], seconds[b]) for a, b, n in events.segments],
     )
-    _save_picture(picture, rendered(events_figure(video, {"event": labels}, (), frames.start)))
+    _save_picture(picture, timeline_picture(video, labels, frames.start))
     print(f"Distinct events: {events.n_events}; stretches: {len(events.segments)}")
 
 

@@ -7,11 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from dtcore.data.video_writing import viewable
+from dtcore.data.label_pictures import key_frames
 from dtcore.methods.checks import Array
 from dtcore.methods.temporal.events import Events
-
-MOST_KEY_FRAMES = 8
 
 
 def draw_timelines(ax: Axes, rows: Mapping[str, Array], first_frame: int = 0) -> None:
@@ -38,17 +36,12 @@ def draw_events(
     first_frame: int = 0,
 ) -> None:
     """Timelines, under the middle frame of the longest run of each event of the first row."""
-    segments = Events(np.asarray(next(iter(rows.values())))).segments
-    keys = {}
-    for start, stop, label in sorted(segments, key=lambda run: run[1] - run[0]):
-        keys[label] = (start + stop) // 2
-    shown = sorted(list(keys)[-MOST_KEY_FRAMES:])
+    keys = key_frames(video, np.asarray(next(iter(rows.values()))))
     top, bottom = panel.subfigures(
         2, squeeze=False, height_ratios=[1.3, 0.5 + 0.28 * len(rows)]
     ).flat
-    axes = top.subplots(1, len(shown), squeeze=False)[0]
-    frames = viewable(video[[keys[label] for label in shown]])
-    for ax, label, frame in zip(axes, shown, frames, strict=True):
+    axes = top.subplots(1, len(keys), squeeze=False)[0]
+    for ax, (label, frame) in zip(axes, keys.items(), strict=True):
         ax.imshow(frame, vmin=0, vmax=255)
         ax.set(xticks=[], yticks=[])
         ax.set_title(f"{label}: {names[label]}" if names else f"event {label}", fontsize="small")

@@ -6,13 +6,13 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
+from dtcore.data.label_pictures import as_rgb, overlay_labels
 from dtcore.methods.checks import Array
 
-TINT = 0.35
+__all__ = ["contour_grid", "draw_contours", "draw_regions", "overlay_labels"]
 
 
 def draw_contours(ax: Axes, labels: Array, *, color: str = "C1", **style: Any) -> None:
@@ -33,7 +33,7 @@ def draw_regions(
     title: str = "",
 ) -> None:
     """One frame (0-255), the boundaries of ``labels`` in colour and those of ``truth`` in white."""
-    ax.imshow(_as_rgb(frame[None])[0])
+    ax.imshow(as_rgb(frame[None])[0])
     if truth is not None:
         draw_contours(ax, truth, color="white", linewidths=0.8)
     if labels is not None:
@@ -55,26 +55,3 @@ def contour_grid(rows: Mapping[str, Sequence[Mapping[str, Any]]]) -> Figure:
             draw_regions(ax, **arguments)
         row[0].set_ylabel(name, fontsize="small")
     return fig
-
-
-def overlay_labels(video: Array, labels: Array) -> Array:
-    """``video`` (0-255) as ``(T, H, W, 3)`` uint8, with every region but 0 tinted and outlined.
-
-    ``labels`` is ``(H, W)`` or ``(T, H, W)``. For one frame, pass ``frame[None]``.
-    """
-    overlay = _as_rgb(video)
-    labels = np.broadcast_to(labels, overlay.shape[:3])
-    colours = 255 * np.array([to_rgb(f"C{i}") for i in range(int(labels.max()) + 1)])
-    for frame, regions in zip(overlay, labels, strict=True):
-        around = np.pad(regions, 1, mode="edge")
-        sides = around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:]
-        outline = np.any([side != regions for side in sides], axis=0)
-        inside = regions > 0
-        weight = np.where(outline[inside], 1, TINT)[:, None]
-        frame[inside] = (1 - weight) * frame[inside] + weight * colours[regions[inside].astype(int)]
-    return overlay
-
-
-def _as_rgb(video: Array) -> Array:
-    levels = np.clip(video, 0, 255).astype(np.uint8)
-    return levels if levels.ndim == 4 else np.repeat(levels[..., None], 3, axis=3)

@@ -3,8 +3,8 @@
 import matplotlib as mpl
 from cycler import cycler
 
-# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555"]
+from dtcore.data.label_pictures import COLOURS
+
 DPI = 110
 
 

@@ -1,7 +1,10 @@
 """Making frames grey, or smaller."""
 
+from math import prod
+
 import numpy as np
 
+from dtcore.methods.blocks import BLOCK_VALUES
 from dtcore.methods.checks import Array
 
 LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
@@ -20,9 +23,17 @@ def to_gray(video: Array) -> Array:
 def shrink(video: Array, factor: int) -> Array:
     """Means over ``factor`` x ``factor`` pixels. Leftover rows and columns are dropped."""
     height, width = video.shape[1] // factor, video.shape[2] // factor
-    shape = (len(video), height, width, *video.shape[3:])
-    small = np.zeros(shape, np.result_type(video.dtype, np.float32))
-    for row, column in np.ndindex(factor, factor):
-        small += video[:, row : height * factor : factor, column : width * factor : factor]
-    small /= factor**2
+    precision, channels = np.result_type(video.dtype, np.float32), prod(video.shape[3:])
+    if factor == 1:
+        return video.astype(precision)
+    # Bytes add up exactly in 16 bits, and far faster than in floats.
+    exact = np.uint16 if video.dtype == np.uint8 and factor <= 256 else precision
+    averaging = np.tile(np.eye(channels, dtype=precision), (factor, 1))
+    small = np.empty((len(video), height, width, *video.shape[3:]), precision)
+    step = max(1, BLOCK_VALUES // max(1, prod(video.shape[1:])))
+    for first in range(0, len(video), step):
+        block = video[first : first + step, : height * factor, : width * factor]
+        rows = block.reshape(len(block), height, factor, *block.shape[2:]).sum(axis=2, dtype=exact)
+        sums = rows.reshape(-1, len(averaging)).astype(precision, copy=False) @ averaging
+        np.divide(sums, factor**2, out=small[first : first + step].reshape(sums.shape))
     return small

@@ -10,6 +10,7 @@ from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array, as_count, as_video, check_choice
 from dtcore.methods.temporal.cuts import find_cuts, find_dissolves
 from dtcore.methods.temporal.frame_summary import Reduced, summarise
+from dtcore.methods.temporal.linkage import Branches, average_linkage
 from dtcore.methods.temporal.pace_splits import split_by_pace
 from dtcore.methods.temporal.shot_distances import shot_distances
 from dtcore.methods.temporal.switched_ar import identify_switched_ar, samples_needed
@@ -124,6 +125,7 @@ class Splitter:
         self.shot_of = np.searchsorted(starts, times, side="right")
         shots = [shot[~blended[shot]] for shot in np.split(times, starts)]
         self.distances = shot_distances(video, thumbnails, shots)
+        self.branches: Branches = {}
         # The pace of a frame is measured from two frames on either side.
         self.measured = np.zeros(len(video), bool)
         self.measured[np.concatenate([shot[2:-2] for shot in shots])] = True
@@ -151,11 +153,10 @@ class Splitter:
         shots, shot_of = np.unique(self.shot_of[frames], return_inverse=True)
         if len(shots) == 1:
             return []
-        from scipy.cluster.hierarchy import linkage, to_tree
-
-        pairs = self.distances[np.ix_(shots, shots)][np.triu_indices(len(shots), 1)]
-        root = to_tree(linkage(pairs, "average"))
-        return [(np.isin(shot_of, root.left.pre_order()), ODDS_PER_DISTANCE * (root.dist - 1))]
+        if (key := tuple(shots.tolist())) not in self.branches:
+            self.branches |= average_linkage(self.distances, key)
+        branch, distance = self.branches[key]
+        return [(np.isin(shots, branch)[shot_of], ODDS_PER_DISTANCE * (distance - 1))]
 
     def _by_pace(self, frames: Array) -> list[tuple[Array, float]]:
         times = frames[self.measured[frames]]

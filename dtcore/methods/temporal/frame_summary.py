@@ -54,8 +54,7 @@ class Reduced:
         return len(self.video)
 
     def __getitem__(self, times: slice | Array) -> Array:
-        frames = self.video[times] if self.factor == 1 else shrink(self.video[times], self.factor)
-        frames = frames.astype(np.result_type(frames.dtype, np.float32))
+        frames = shrink(self.video[times], self.factor)
         frames -= self.level
         frames *= 1 / self.contrast
         return frames.astype(np.float32, copy=False)
@@ -87,7 +86,8 @@ def summarise(video: Reduced) -> FrameSummary:
 
     def measure(start: int) -> Array:
         stop = min(start + CHUNK, len(video))
-        frames = video[np.arange(start - 2, stop + 2).clip(0, len(video) - 1)]
+        first, last = max(start - 2, 0), min(stop + 2, len(video))
+        frames = video[first:last][np.arange(start - 2, stop + 2).clip(first, last - 1) - first]
         haste[:, start:stop] = _haste(to_gray(frames))
         return block_means(frames[2:-2], THUMBNAIL).reshape(stop - start, -1)
 

@@ -71,7 +71,9 @@ def propose(summary: FrameSummary, times: Array) -> tuple[Array, Array, dict[str
     detrended = pace - np.polyval(np.polyfit(times, pace, 1), times)
     masks = [*_by_thresholds([pace, detrended], free), *_by_steps(pace)]
     distinct = {fast.tobytes(): fast for fast in masks}.values()
-    proposals = np.array([fast for fast in distinct if SHORTEST <= _shortest_run(fast) < len(fast)])
+    proposals = np.array(list(distinct))
+    shortest = _shortest_runs(proposals)
+    proposals = proposals[(shortest >= SHORTEST) & (shortest < len(times))]
     if len(proposals) == 0:
         return pace, proposals, {}
     return pace, proposals, _timing(pace, proposals, free) | _likeness(summary, times, proposals)
@@ -79,8 +81,7 @@ def propose(summary: FrameSummary, times: Array) -> tuple[Array, Array, dict[str
 
 def _by_thresholds(paces: list[Array], free: Array) -> Array:
     """Masks for a range of thresholds, and of prices for crossing them."""
-    ranges = [np.quantile(pace, [0.03, 0.97]) for pace in paces]
-    thresholds = [np.linspace(low, high, 14)[1:-1] for low, high in ranges]
+    thresholds = np.linspace(*np.quantile(paces, [0.03, 0.97], axis=1), 14)[1:-1].T
     excess = np.hstack([p[:, None] - t for p, t in zip(paces, thresholds, strict=True)])
     excess = excess.clip(-1, 1)  # so that a few wild frames cannot pay for a switch
     excess, price = np.tile(excess, len(PRICES)), np.repeat(PRICES, excess.shape[1])
@@ -105,8 +106,11 @@ def _by_steps(pace: Array) -> list[Array]:
     ]
 
 
-def _shortest_run(fast: Array) -> int:
-    return int(np.diff([0, *np.flatnonzero(np.diff(fast)) + 1, len(fast)]).min())
+def _shortest_runs(masks: Array) -> Array:
+    begins = np.diff(masks, prepend=~masks[:, :1])
+    starts = np.flatnonzero(begins)
+    lengths = np.diff(starts, append=masks.size)
+    return np.minimum.reduceat(lengths, np.flatnonzero(starts % masks.shape[1] == 0))
 
 
 def _timing(pace: Array, proposals: Array, free: Array) -> dict[str, Array]:
@@ -130,7 +134,7 @@ def _timing(pace: Array, proposals: Array, free: Array) -> dict[str, Array]:
         "lasting": np.arcsinh(evidence / (10 * count)),
         "switches": inside_shots,
         "at cuts": inside_shots == 0,
-        "length": np.log([min(_shortest_run(fast), 40) for fast in proposals]),
+        "length": np.log(_shortest_runs(proposals).clip(max=40)),
     }
 
 
