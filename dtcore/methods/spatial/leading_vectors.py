@@ -28,11 +28,13 @@ def leading_vectors(covariances: Array, guess: Array, needed: int) -> Array:
         while total < DEGREE:
             basis, degree = _filtered(covariances, traces, basis)
             total += degree
-        image = covariances @ basis / traces
-        values, turn = np.linalg.eigh(-basis.mT @ image)
+        image = covariances @ basis
+        image *= 1 / traces
+        values, turn = np.linalg.eigh(-(basis.mT @ image))
         vectors[pending] = basis = basis @ turn
-        residuals = _lengths(image @ turn + basis * values[:, None])
-        accurate = residuals < ROUNDOFF - TOLERANCE * values
+        residuals = image @ turn
+        residuals += basis * values[:, None]
+        accurate = _lengths(residuals) < ROUNDOFF - TOLERANCE * values
         left = ~accurate[:, :needed].all(axis=1)
         if not left.any():
             return vectors
@@ -65,9 +67,9 @@ def _orthonormal(columns: Array) -> Array:
     """Gram-Schmidt, by way of a Cholesky factor. Dependent columns come out short."""
     precise = columns.astype(float)
     products = precise.mT @ precise
-    identity = np.eye(products.shape[1])
-    factor = np.linalg.cholesky(products * (1 + 1e-13 * identity) + 1e-60 * identity)
-    return columns @ np.linalg.inv(factor.mT).astype(np.float32)
+    diagonal = np.einsum("nii->ni", products)
+    diagonal += 1e-13 * diagonal + 1e-60
+    return columns @ np.linalg.inv(np.linalg.cholesky(products, upper=True)).astype(np.float32)
 
 
 def _lengths(columns: Array) -> Array:
