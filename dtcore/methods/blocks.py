@@ -8,6 +8,7 @@ from functools import cache
 from threading import Lock
 from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
@@ -15,6 +16,10 @@ Result = TypeVar("Result")
 BLOCK_VALUES = 300_000
 NARROWEST_BLOCK = 512
 BLOCKS_PER_THREAD = 4  # fewer do not repay starting a thread
+
+# glibc hands freed memory back to the system, and the next block then pays for every page again.
+# It stops doing so below the size of the largest array freed so far. This one is never touched.
+np.empty(2**24, np.uint8)
 
 
 class _BlasThreads:

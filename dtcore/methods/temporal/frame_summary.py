@@ -87,9 +87,11 @@ def summarise(video: Reduced) -> FrameSummary:
     def measure(start: int) -> Array:
         stop = min(start + CHUNK, len(video))
         first, last = max(start - 2, 0), min(stop + 2, len(video))
-        frames = video[first:last][np.arange(start - 2, stop + 2).clip(first, last - 1) - first]
-        haste[:, start:stop] = _haste(to_gray(frames))
-        return block_means(frames[2:-2], THUMBNAIL).reshape(stop - start, -1)
+        frames, times = video[first:last], np.arange(start - 2, stop + 2).clip(first, last - 1)
+        haste[:, start:stop] = _haste(to_gray(frames)[times - first])
+        return block_means(frames[start - first : stop - first], THUMBNAIL).reshape(
+            stop - start, -1
+        )
 
     thumbnails = in_parallel(measure, range(0, len(video), CHUNK))
     return FrameSummary(np.concatenate(thumbnails), haste[0], haste[1])
