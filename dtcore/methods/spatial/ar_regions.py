@@ -45,7 +45,7 @@ def ar_misfits(products: Array, regions: Array) -> Array:
     """``(N, H, W)`` squared errors of the least-squares model of each of ``(N, H, W)`` regions."""
     size = len(products)
     flat = products.reshape(size * size, -1)
-    pooled = (regions.reshape(len(regions), -1) @ flat.T).reshape(-1, size, size)
+    pooled = np.array([flat @ region.ravel() for region in 1.0 * regions]).reshape(-1, size, size)
     coefficients = np.linalg.pinv(pooled[:, 1:, 1:], hermitian=True) @ pooled[:, 1:, :1]
     filters = np.insert(-coefficients, 0, 1, axis=1)
     return ((filters @ filters.mT).reshape(len(regions), -1) @ flat).reshape(regions.shape)

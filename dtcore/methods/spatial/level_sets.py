@@ -57,16 +57,19 @@ def starting_circles(size: tuple[int, ...], n_regions: int = 2) -> Array:
 
 def curvature(phi: Array) -> Array:
     """The divergence of ``∇phi / |∇phi|`` over the last two axes, softened where phi is flat."""
-    right, down = np.zeros_like(phi), np.zeros_like(phi)
-    np.subtract(phi[..., 1:], phi[..., :-1], out=right[..., :-1])
-    np.subtract(phi[..., 1:, :], phi[..., :-1, :], out=down[..., :-1, :])
+    # Shifting the flattened array is faster than shifting each row.
+    flat, width = phi.ravel(), phi.shape[-1]
+    right, down = np.empty((2, flat.size), phi.dtype)
+    np.subtract(flat[1:], flat[:-1], out=right[:-1])
+    np.subtract(flat[width:], flat[:-width], out=down[:-width])
+    right.reshape(phi.shape)[..., -1] = down.reshape(phi.shape)[..., -1, :] = 0
     slope = np.sqrt(1 + right * right + down * down)
     right /= slope
     down /= slope
     divergence = right + down
-    divergence[..., 1:] -= right[..., :-1]
-    divergence[..., 1:, :] -= down[..., :-1, :]
-    return divergence
+    divergence[1:] -= right[:-1]
+    divergence[width:] -= down[:-width]
+    return divergence.reshape(phi.shape)
 
 
 def boundary_length(regions: Array) -> float:

@@ -60,7 +60,9 @@ def _moments(level: Array) -> Moments:
     # The root tames the rare large changes, such as a passer-by's.
     change = future - past
     activity = np.abs(change)
-    np.copysign(np.sqrt(activity, out=activity), change, out=change)
+    np.sqrt(activity, out=activity)
+    activity += 1e-30
+    change /= activity
     activity -= activity.mean(axis=0)
     moments = {
         "mean": mean,

@@ -101,9 +101,6 @@ def _seamless_cells(evidence: Evidence) -> Array:
 
 def _merge_once(graph: Graph, n_regions: int) -> Array:
     """Groups made by letting the pieces that are cheapest to merge join their best neighbour."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     a, b, areas, count = graph.first, graph.second, graph.areas, len(graph.areas)
     length, strength, gaps, _ = graph.borders
     # Small pieces go first, and across long borders with no seam.
@@ -124,8 +121,22 @@ def _merge_once(graph: Graph, n_regions: int) -> Array:
     wanted = np.flatnonzero((cost == cheapest[a]) | (cost == cheapest[b]))
     quota = max(1, int((count - n_regions) * (0.2 if coarse else 0.4)))
     chosen = wanted[np.argsort(cost[wanted], kind="stable")[:quota]]
-    links = coo_array((np.ones(len(chosen)), (a[chosen], b[chosen])), shape=(count, count))
-    return connected_components(links, directed=False)[1]
+    return _linked_groups(count, a[chosen], b[chosen])
+
+
+def _linked_groups(count: int, a: Array, b: Array) -> Array:
+    """Connected components. On graphs this small, SciPy's takes ten times longer to set up."""
+    root = np.arange(count)
+    while (root[a] != root[b]).any():
+        np.minimum.at(root, np.maximum(root[a], root[b]), np.minimum(root[a], root[b]))
+        while (root != (further := root[root])).any():
+            root = further
+    return np.cumsum(root == np.arange(count))[root] - 1
+
+
+def _product(stack: Array, matrix: Array) -> Array:
+    """``stack @ matrix`` as one product, which reads ``matrix`` only once."""
+    return (stack.reshape(-1, len(matrix)) @ matrix).reshape(*stack.shape[:-1], -1)
 
 
 class Search:
@@ -146,6 +157,7 @@ class Search:
         self.holds_both = self.holds[graph.first] * self.holds[graph.second]
         pieces = np.eye(len(rims))
         self.ends = pieces[graph.first], pieces[graph.second]
+        self.visited: set[bytes] = set()
 
     def best(self, greedy: Array, n_regions: int) -> Array:
         """The best labelling reached from ``greedy`` and from the most promising groups."""
@@ -164,6 +176,9 @@ class Search:
         while (scores := self.outcomes(labels, n_regions)).max() > score + 1e-6:
             label, move = np.unravel_index(scores.argmax(), scores.shape)
             score, labels = scores.max(), np.where(self.moves[move], label, labels)
+            if labels.tobytes() in self.visited:  # an earlier climb went on from here
+                break
+            self.visited.add(labels.tobytes())
         return score, labels
 
     def outcomes(self, labels: Array, n_regions: int) -> Array:
@@ -172,12 +187,13 @@ class Search:
         # A region either gains the group or loses it. Its outline is a quadratic in its members.
         change, inside = np.vstack([1 - inside, -inside]), np.vstack([inside, inside])
         a, b, borders = inside[:, graph.first], inside[:, graph.second], graph.borders[:, None]
-        slope = (borders * (1 - 2 * b)) @ self.ends[0] + (borders * (1 - 2 * a)) @ self.ends[1]
+        slope = _product(borders * (1 - 2 * b), self.ends[0])
+        slope += _product(borders * (1 - 2 * a), self.ends[1])
         bend = borders * change[:, graph.first] * change[:, graph.second]
-        outline = (borders * (a != b)).sum(axis=2, keepdims=True) + (slope * change) @ self.holds
-        outline -= 2 * bend @ self.holds_both
+        outline = _product(slope * change, self.holds) - _product(2 * bend, self.holds_both)
+        outline += (borders * (a != b)).sum(axis=2, keepdims=True)
         contents = (self.contents @ inside.T)[..., None]
-        contents = contents + (self.contents[:, None] * change) @ self.holds
+        contents = contents + _product(self.contents[:, None] * change, self.holds)
         gaining, losing = np.split(self.scores(outline, contents), 2)
         return losing.sum(axis=0) - losing + gaining
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dtcore.methods.blocks import in_parallel
 from dtcore.methods.checks import Array
 from dtcore.methods.frames import shrink
 
@@ -62,17 +63,24 @@ def convolve(maps: Array, kernels: Array, bias: Array) -> Array:
     """Correlate ``(in, H, W)`` maps, zero outside, with ``(out, in, k, k)`` kernels."""
     count, _, size, _ = kernels.shape
     height, width = maps.shape[1:]
+    if size == 1:
+        mixed = kernels[:, :, 0, 0] @ maps.reshape(len(maps), -1)
+        mixed += bias[:, None]
+        return mixed.reshape(count, height, width)
     reach, wide = size // 2, width + size - 1
     # In flattened rows, a shift in any direction is one slice.
     flat = np.pad(maps, ((0, 0), (reach, reach + 1), (reach, reach))).reshape(len(maps), -1)
     matrix = kernels.transpose(3, 0, 2, 1).reshape(size * count, -1)
     result = np.empty((count, height * wide), np.float32)
-    for start in range(0, height * wide, STRIP_PIXELS):
+
+    def fill(start: int) -> None:
         strip = result[:, start : start + STRIP_PIXELS]
         length = strip.shape[1]
         rows = [flat[:, start + k * wide :][:, : length + size - 1] for k in range(size)]
         columns = (matrix @ np.concatenate(rows)).reshape(size, count, -1)
         strip[:] = sum((columns[k, :, k : k + length] for k in range(size)), bias[:, None])
+
+    in_parallel(fill, range(0, height * wide, STRIP_PIXELS))
     return result.reshape(count, height, wide)[:, :, :width]
 
 

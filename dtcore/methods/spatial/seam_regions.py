@@ -34,7 +34,7 @@ def seam_regions(video: Array, n_regions: int) -> Array:
 
 def _boundary(labels: Array) -> Array:
     first, second = neighbour_pairs(labels.shape)
-    return labels.flat[first] != labels.flat[second]
+    return labels.take(first) != labels.take(second)
 
 
 def _enlarged(labels: Array, factor: int, size: tuple[int, ...]) -> Array:
