@@ -2,10 +2,11 @@
 
 import csv
 import re
+import struct
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,10 @@ from dtcore.methods.checks import Array
 # How trackers and spreadsheets write "no value", in lower case.
 MISSING = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ \xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 # The layout is worked out from this many lines.
 SAMPLE = 100
+LINES_AT_ONCE = 1000  # so that their numbers, as Python objects, stay in the cache
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,8 @@ def read_delimited(path: Path, delimiter: str | None) -> Table:
     if len(delimiter) != 1:
         raise ValueError(f"delimiter must be one character, got {delimiter!r}")
 
-    sample = [_split(line.removeprefix("#").strip(" "), delimiter) for line in top.values()]
+    headless = [line.removeprefix("#").strip(" ") for line in top.values()]
+    sample = [list(map(str.strip, cells)) for cells in _split(headless, delimiter)]
     start, width = _first_data_row(sample, comments)
     trailing = not any(cells[-1] for cells in sample[start:])  # each row ends in a delimiter
     names, first = _names(sample[:start], width, trailing), list(top)[start]
@@ -55,8 +59,7 @@ def read_delimited(path: Path, delimiter: str | None) -> Table:
     if values is not None:
         return Table(values, names, range(first, len(lines) + 1), {})
     body = {row: line for row, line in _filled(lines) if row >= first and not _comment(line)}
-    cells = [_split(line, delimiter) for line in body.values()]
-    return _parse_cells(cells, names, list(body), _has_decimal_commas(cells, delimiter))
+    return _parse_cells(_split(list(body.values()), delimiter), names, list(body), delimiter)
 
 
 def _plain_numbers(lines: list[str], delimiter: str, width: int) -> Array | None:
@@ -66,16 +69,19 @@ def _plain_numbers(lines: list[str], delimiter: str, width: int) -> Array | None
     """
     if delimiter == " ":
         lines = [" ".join(line.split()) for line in lines]
-    text = "\n".join(lines).encode()
-    layout = text.translate(None, b"0123456789+-.eE" + b" " * (delimiter != " "))
-    if layout != b"\n".join([delimiter.encode() * (width - 1)] * len(lines)):
-        return None
-    cells = text.replace(delimiter.encode(), b",").replace(b"\n", b",")
-    try:
-        numbers = orjson.loads(b"[%b]" % cells)
-    except orjson.JSONDecodeError:
-        return None
-    return np.fromiter(numbers, float, len(numbers)).reshape(len(lines), width)
+    values = np.empty((len(lines), width))
+    for first in range(0, len(lines), LINES_AT_ONCE):
+        rows = values[first : first + LINES_AT_ONCE]
+        text = "\n".join(lines[first : first + LINES_AT_ONCE]).encode()
+        layout = text.translate(None, b"0123456789+-.eE" + b" " * (delimiter != " "))
+        if layout != b"\n".join([delimiter.encode() * (width - 1)] * len(rows)):
+            return None
+        try:
+            cells = text.replace(delimiter.encode(), b",").replace(b"\n", b",")
+            struct.pack_into(f"{rows.size}d", rows.data, 0, *orjson.loads(b"[%b]" % cells))
+        except (orjson.JSONDecodeError, struct.error):
+            return None
+    return values
 
 
 def _filled(lines: list[str]) -> Iterator[tuple[int, str]]:
@@ -96,10 +102,16 @@ def _delimiter(lines: list[str]) -> str:
     return " "
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    line = line.replace("\t", " ").strip() if delimiter == " " else line
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    return list(map(str.strip, cells))
+def _split(lines: list[str], delimiter: str) -> list[list[str]]:
+    """The cells of each line. A quote that is never closed ends with its line."""
+    if delimiter == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    return [
+        next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        if '"' in line or delimiter == " "
+        else line.split(delimiter)
+        for line in lines
+    ]
 
 
 def _first_data_row(sample: list[list[str]], comments: list[bool]) -> tuple[int, int]:
@@ -154,29 +166,39 @@ def _refuse_split_decimals(header: list[list[str]], data: list[list[str]]) -> No
         )
 
 
-def _has_decimal_commas(data: list[list[str]], delimiter: str) -> bool:
+def _has_decimal_commas(cells: list[str], delimiter: str) -> bool:
     """Whether commas mark decimals. If they may mark thousands, they are refused later."""
-    numbers = [cell for cells in data for cell in cells if NUMBER.fullmatch(cell)]
-    commas = [cell for cell in numbers if "," in cell]
-    if not all(re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", cell) for cell in commas):
+
+    def numbers_with(mark: str) -> Iterator[str]:
+        return filter(NUMBER.fullmatch, (cell.strip() for cell in cells if mark in cell))
+
+    if not all(map(THOUSANDS.fullmatch, numbers_with(","))):
         return True
-    return bool(commas) and delimiter == ";" and not any("." in cell for cell in numbers)
+    return delimiter == ";" and any(numbers_with(",")) and not any(numbers_with("."))
 
 
-def _parse_cells(
-    cells: list[list[str]], names: list[str], rows: list[int], decimal_comma: bool
-) -> Table:
-    values = np.full((len(cells), len(names)), np.nan)
+def _parse_cells(data: list[list[str]], names: list[str], rows: list[int], delimiter: str) -> Table:
+    width = len(names)
+    for row, cells in zip(rows, data, strict=True):
+        if len(cells) != width:
+            if any(map(str.strip, cells[width:])):
+                raise ValueError(f"row {row} has {len(cells)} cells, the others have {width}")
+            cells[:] = (cells + [""] * width)[:width]
+    written = list(chain.from_iterable(data))
+    joined = "\n".join(written)
+    plain = joined.replace("−", "-")
+    if "," in joined and _has_decimal_commas(written, delimiter):
+        # Beside decimal commas a point would mark thousands: swapping the two gets it refused.
+        plain = plain.translate(str.maketrans(",.", ".,"))
     text: dict[int, tuple[int, str]] = {}
-    # Beside decimal commas a point would mark thousands: swapping the two gets it refused.
-    marks = str.maketrans(",.−", ".,-") if decimal_comma else str.maketrans("−", "-")
-    for t, row in enumerate(cells):
-        if any(row[len(names) :]):
-            raise ValueError(f"row {rows[t]} has {len(row)} cells, the others have {len(names)}")
-        for column, cell in enumerate(row[: len(names)]):
-            try:
-                values[t, column] = float(cell.translate(marks))
-            except ValueError:
-                if cell.lower() not in MISSING:
-                    text.setdefault(column, (t, cell))
-    return Table(values, names, rows, text)
+    values: list[float] = []
+    numbers = map(float, written if plain == joined else plain.split("\n"))
+    while len(values) < len(written):
+        try:
+            values.extend(numbers)  # it carries on after the cell that stopped it
+        except ValueError:
+            sample, column = divmod(len(values), width)
+            if column not in text and (cell := data[sample][column].strip()).lower() not in MISSING:
+                text[column] = sample, cell
+            values.append(np.nan)
+    return Table(np.array(values).reshape(-1, width), names, rows, text)
