@@ -34,8 +34,7 @@ def by_scipy(corpus):
 JOBS = [
     Job(
         name="Martin and Binet-Cauchy matrices, n = 20",
-        # Ten times the pairs would take the peer minutes, so this has nearly three times.
-        inputs={"144 clips of 48×48": partial(models, 144), "240 clips": partial(models, 240)},
+        inputs={"144 clips of 48×48": partial(models, 144), "456 clips": partial(models, 456)},
         ours=both_matrices,
         peers={"a SciPy solve per pair": by_scipy},
         agree=lambda corpus, ours, theirs: np.allclose(ours, theirs, rtol=1e-6),

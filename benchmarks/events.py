@@ -1,5 +1,8 @@
 """Events from an mp4 file, decoding included."""
 
+import csv
+import subprocess
+import sys
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +22,7 @@ CUTS = list(range(SHOT, SHOT * len(SCENES), SHOT))
 scratch = cache(TemporaryDirectory)
 
 
+@cache
 def edited_film(height):
     path = Path(scratch().name, f"{height}.mp4")
     size, zoom = (height, height * 16 // 9), height // 180
@@ -46,20 +50,48 @@ def with_ruptures(path):
     return ruptures_cuts(np.array(frames), len(CUTS))
 
 
+def run(*arguments):
+    subprocess.run([sys.executable, "-m", *arguments], check=True, capture_output=True)
+
+
+def column(table, name):
+    with Path(scratch().name, table).open() as file:
+        return [int(row[name]) for row in csv.DictReader(file)]
+
+
+def our_command(path):
+    run("dtcore", "segment", path, "--task", "events", "-o", scratch().name)
+    return column("events.csv", "first_frame")[1:]
+
+
+def their_command(path):
+    listing = ["list-scenes", "--skip-cuts", "--filename", "scenes.csv"]
+    run("scenedetect", "-i", path, "-o", scratch().name, "detect-content", *listing)
+    return [frame - 1 for frame in column("scenes.csv", "Start Frame")[1:]]
+
+
+def finds_the_cuts(path, ours, theirs):
+    return ours == theirs == CUTS
+
+
+FILMS = {
+    "640×360, 250 frames": partial(edited_film, 360),
+    "1920×1080, 250 frames": partial(edited_film, 1080),
+}
 JOBS = [
     Job(
         name="events, from an mp4 file",
-        inputs={
-            "640×360, 250 frames": partial(edited_film, 360),
-            "1920×1080, 250 frames": partial(edited_film, 1080),
-        },
+        inputs=FILMS,
         ours=ours,
-        peers={
-            "PySceneDetect": scenedetect_cuts,
-            "ruptures": with_ruptures,
-        },
-        agree=lambda path, ours, theirs: ours == theirs == CUTS,
-        at_least=2,
+        peers={"PySceneDetect": scenedetect_cuts, "ruptures": with_ruptures},
+        agree=finds_the_cuts,
         aim=4,
-    )
+    ),
+    Job(
+        name="events, by the command",
+        inputs=FILMS,
+        ours=our_command,
+        peers={"the scenedetect command": their_command},
+        agree=finds_the_cuts,
+    ),
 ]

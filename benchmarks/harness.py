@@ -61,6 +61,8 @@ def measure(job):
             with threadpool_limits(1, "blas"):
                 peers[name] = min(peers[name], best_time(peer, data)[1])
             agree &= bool(job.agree(data, answer, theirs))
+        # A peer has two turns, so we do too: one slow spell of the machine then decides nothing.
+        seconds = min(seconds, best_time(job.ours, data)[1])
         yield {
             "job": job.name,
             "input": label,

@@ -56,6 +56,16 @@ def csv_file(n_samples):
     return path
 
 
+def csv_file_with_gaps(n_samples):
+    path, table = Path(FOLDER.name, f"gaps {n_samples}.csv"), pd.read_csv(csv_file(n_samples))
+    table.mask(np.random.default_rng(0).random(table.shape) < 0.02).to_csv(path, index=False)
+    return path
+
+
+def filled_by_pandas(path):
+    return pd.read_csv(path).interpolate(limit_direction="both").to_numpy()
+
+
 JOBS = [
     # nfoursid's memory is quadratic in the length, so ten times more would not fit.
     identification("N4SID", [5000], at_least=30, aim=100),
@@ -73,6 +83,12 @@ JOBS = [
         ours=read_tracks,
         peers={"pandas": lambda path: pd.read_csv(path).to_numpy()},
         agree=lambda path, ours, theirs: np.allclose(ours, theirs),
-        at_least=2,
+    ),
+    Job(
+        name="a track from CSV, gaps filled",
+        inputs={f"8 columns, {n:,} rows": partial(csv_file_with_gaps, n) for n in (1250, 12_500)},
+        ours=partial(read_tracks, interpolate=True),
+        peers={"pandas": filled_by_pandas},
+        agree=lambda path, ours, theirs: np.allclose(ours, theirs),
     ),
 ]

@@ -15,8 +15,8 @@ INTRODUCTION = """\
 
 `make bench` measured everything here in one run, on {machine}.
 
-A time is the shortest of up to 15 calls. Each peer runs with one BLAS thread and with all, and
-keeps its better time. A ratio is the fastest peer's time over ours. Every answer
+A time is the shortest in two turns of up to 15 calls. A peer has one BLAS thread in one turn and
+all in the other. A ratio is the fastest peer's time over ours. Every answer
 was checked against each peer's, and for a segmentation against the ground truth; `benchmarks/`
 has the checks. Inputs are simulated. Short jobs can vary by a third from run to run.
 """

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 import dtcore
+from dtcore.commands.memory_cap import prepare_for_cap
 
 COMMANDS = {
     "synthesize": "learn a dynamic texture from a video, and play it on",
@@ -60,6 +61,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     name = _command_name(argv)
     try:
         args = command_parser(name).parse_args(argv[1:])
+        if name not in ("copy", "data"):
+            prepare_for_cap()
         import_module(f"dtcore.commands.{name}").run(args)
         return 0
     except KeyboardInterrupt:

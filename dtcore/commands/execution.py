@@ -46,6 +46,7 @@ class Outcome:
 @cache
 def _library_digest() -> str:
     code = [file for file in sorted(PACKAGE.rglob("*.py")) if file.parent.name != "commands"]
+    code += sorted((PACKAGE / "methods").rglob("*.npz"))
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in [*code, Path(__file__)]))
     return f"{digest.hexdigest()} {[version(library) for library in LIBRARIES]}"
 
@@ -83,7 +84,7 @@ def _manager_class(environment: dict[str, str], folder: str) -> type:
         def __init__(self, **options: Any) -> None:
             if os.name == "posix":  # kernels that start together can race for a TCP port
                 options |= {"transport": "ipc", "ip": f"{folder}/kernel"}
-            super().__init__(**options)
+            super().__init__(**options, connection_file=f"{folder}/kernel.json")
 
         @property
         def kernel_spec(self) -> KernelSpec:
@@ -94,8 +95,11 @@ def _manager_class(environment: dict[str, str], folder: str) -> type:
     return ThisPython
 
 
-def execute(task: Task, on_cell: Callable[..., Any] | None = None) -> Outcome:
-    """Run a task. A failure is returned, not raised, so that it stops no other task."""
+def execute(task: Task, on_cell: Callable[..., Any] | None = None, scratch: str = "") -> Outcome:
+    """Run a task. A failure is returned, not raised, so that it stops no other task.
+
+    Its working files go under ``scratch``, if this machine has that folder.
+    """
     import nbformat
     import papermill
 
@@ -103,7 +107,7 @@ def execute(task: Task, on_cell: Callable[..., Any] | None = None) -> Outcome:
     for library in ("papermill", "asyncio"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
     started, error = time.perf_counter(), ""
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(dir=scratch if scratch and Path(scratch).is_dir() else None) as folder:
         source, target = Path(folder, "in.ipynb"), Path(folder, "out.ipynb")
         source.write_text(task.chapter.text, encoding="utf-8")
         try:
@@ -152,8 +156,10 @@ def execute_all(tasks: list[Task], jobs: int, label: str) -> Iterator[Outcome]:
     if tasks:
         workers = min(effective_n_jobs(jobs), len(tasks))
         parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
-        outcomes = parallel(delayed(execute)(task) for task in tasks)
-        yield from tqdm(outcomes, label, len(tasks), unit="run", disable=None)
+        # Ctrl-C kills the workers outright, so this process clears up after them.
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            outcomes = parallel(delayed(execute)(task, None, scratch) for task in tasks)
+            yield from tqdm(outcomes, label, len(tasks), unit="run", disable=None)
 
 
 def save_json(path: Path, content: Any) -> None:

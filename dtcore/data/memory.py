@@ -7,6 +7,7 @@ from pathlib import Path
 
 DEFAULT_GB = 4.0
 ALWAYS_FITS = 10**7
+LIBRARIES = 600e6  # bytes of address space that they reserve once all are loaded
 WORKING_COPIES = 3  # room for a model and its results beside the video
 
 
@@ -23,7 +24,8 @@ def memory_limit() -> float:
     with suppress(OSError, ValueError):  # a container's cap, if there is one
         caps.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
     if hasattr(psutil, "RLIMIT_AS") and (cap := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) > 0:
-        caps.append(cap - psutil.Process().memory_info().vms)
+        taken = max(psutil.Process().memory_info().vms, LIBRARIES)
+        caps.append(max(cap - taken, WORKING_COPIES * ALWAYS_FITS))
     return min(DEFAULT_GB * 1e9, min(caps) / WORKING_COPIES)
 
 

@@ -84,6 +84,8 @@ class Movie:
                 if not stream or not stream.codec_context or stream.codec.name in TEXT_ART:
                     raise ValueError(f"{self.path} is not a video: it has no picture track")
                 yield container, stream
+        except (av.error.MemoryError, av.error.BlockingIOError) as error:  # no room for a thread
+            raise MemoryError(f"there is too little memory to decode {self.path}") from error
         except av.FFmpegError as error:
             raise ValueError(f"{self.path} {fault} ({error.strerror})") from error
 

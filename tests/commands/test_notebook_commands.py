@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import shutil
 import signal
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from tempfile import mkdtemp
 
 import nbformat
 import psutil
@@ -141,13 +143,17 @@ def test_an_interrupted_sweep_stops_its_kernels_without_a_traceback(jobs):
     write_chapter("01-one", "import os, time; open(f'{os.getpid()}.pid', 'w'); time.sleep(60)")
     script = "from dtcore.commands.cli import main; exit(main())"
     line = [sys.executable, "-c", script, "sweep", "one", "-p", "order", "1,2", "--jobs", jobs]
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as sweep:
+    scratch = Path(mkdtemp())  # pytest's folders are too deep for a socket's name
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, env=environment) as sweep:
         while sweep.poll() is None and len(list(Path().glob("*.pid"))) < int(jobs):
             time.sleep(0.1)
         kernels = [psutil.Process(int(file.stem)) for file in Path().glob("*.pid")]
         sweep.send_signal(signal.SIGTERM)
         assert "Traceback" not in sweep.communicate()[1]
     assert sweep.returncode == 130 and not psutil.wait_procs(kernels, timeout=10)[1]
+    assert not list(scratch.iterdir())
+    scratch.rmdir()
 
 
 @pytest.mark.slow

@@ -1,4 +1,6 @@
 import csv
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -90,3 +92,9 @@ def test_a_mistake_gets_one_line_and_writes_nothing(film, monkeypatch, capsys, a
     assert segment(film, *arguments) == 1
     assert cause in capsys.readouterr().err.splitlines()[-1]
     assert sorted(path.name for path in film.parent.iterdir()) == ["events.csv", film.name]
+
+
+def test_finding_events_loads_neither_matplotlib_nor_scipy(film, tmp_path):
+    script = "import sys, dtcore.commands.cli as c; assert c.main() == 0; print(*sys.modules)"
+    line = [sys.executable, "-c", script, "segment", film, "--task", "events", "-o", tmp_path]
+    assert not {"matplotlib", "scipy"} & set(subprocess.check_output(line, text=True).split())

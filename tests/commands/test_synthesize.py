@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import sys
@@ -72,3 +73,21 @@ def test_a_full_disk_leaves_no_file():
     )
     assert b"cannot write out.mp4" in result.stderr and b"Traceback" not in result.stderr
     assert [path.name for path in Path().iterdir()] == ["in é.mp4"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+def test_under_a_memory_cap_it_refuses_and_its_advice_works():
+    import resource
+
+    def capped(megabytes, *options):
+        def cap():
+            resource.setrlimit(resource.RLIMIT_AS, (megabytes * 10**6,) * 2)
+
+        line = [*COMMAND, "--frames", "20", *options]
+        return subprocess.run(line, capture_output=True, text=True, preexec_fn=cap, timeout=60)
+
+    assert "memory is capped at 400 MB" in capped(400).stderr
+    assert capped(750).returncode == 0
+    size = re.search(r"--size (\d+x\d+) or", capped(900, "--size", "1800x2400").stderr)[1]
+    assert capped(900, "--size", size).returncode == 0

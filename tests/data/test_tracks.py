@@ -141,3 +141,12 @@ def test_real_motion_capture_agrees_with_forward_kinematics(real_file):
     path = real_file("mocap/35_17.bvh")
     expected = np.hstack(list(forward_kinematics(path.read_text()).values()))
     assert_allclose(read_tracks(path), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("gap", [None, 7, 2300])
+def test_a_long_table_with_or_without_a_gap(read, gap):
+    track = np.arange(2500)[:, None] * [0.5, -2.25]
+    cells = track.astype(str)
+    if gap:
+        cells[gap, 0] = cells[gap + 1, 1] = ""
+    assert_array_equal(read("\n".join(["x,y", *map(",".join, cells)]), interpolate=True), track)

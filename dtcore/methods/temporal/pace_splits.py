@@ -81,7 +81,8 @@ def propose(summary: FrameSummary, times: Array) -> tuple[Array, Array, dict[str
 
 def _by_thresholds(paces: list[Array], free: Array) -> Array:
     """Masks for a range of thresholds, and of prices for crossing them."""
-    thresholds = np.linspace(*np.quantile(paces, [0.03, 0.97], axis=1), 14)[1:-1].T
+    low, high = np.quantile(paces, [0.03, 0.97], axis=1)
+    thresholds = np.linspace(low, high, 14)[1:-1].T
     excess = np.hstack([p[:, None] - t for p, t in zip(paces, thresholds, strict=True)])
     excess = excess.clip(-1, 1)  # so that a few wild frames cannot pay for a switch
     excess, price = np.tile(excess, len(PRICES)), np.repeat(PRICES, excess.shape[1])

@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+from PIL import ImageColor
+
+from dtcore.data.label_pictures import COLOURS, MARGIN, STRIP, key_frames, timeline_picture
+
+
+def test_a_key_frame_is_the_middle_of_the_longest_run():
+    video = np.arange(20, dtype=np.uint8).reshape(-1, 1, 1)
+    keys = key_frames(video, np.repeat([0, 1, 0], [3, 6, 11]))
+    assert {label: frame.item() for label, frame in keys.items()} == {0: 14, 1: 6}
+
+
+@pytest.mark.parametrize("size", [(1, 900), (900, 1), (30, 40, 3)])
+@pytest.mark.parametrize("lengths", [[1], [10, 30, 60], [5] * 30])
+def test_the_bar_gives_each_frame_its_events_colour(size, lengths):
+    labels = np.repeat(np.arange(len(lengths)), lengths)
+    picture = np.asarray(timeline_picture(np.zeros((len(labels), *size), np.uint8), labels, 500))
+    middles = (MARGIN + (np.arange(len(labels)) + 0.5) * STRIP / len(labels)).astype(int)
+    colours = np.array([ImageColor.getrgb(colour) for colour in COLOURS])
+    assert (picture[:, middles] == colours[labels % len(colours)]).all(axis=(1, 2)).any()
