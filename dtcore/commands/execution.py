@@ -4,12 +4,15 @@ import hashlib
 import json
 import logging
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
+from multiprocessing import resource_tracker
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -90,7 +93,7 @@ def _manager_class(environment: dict[str, str], folder: str) -> type:
         def kernel_spec(self) -> KernelSpec:
             command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
             command.append("--log-level=CRITICAL")  # it reports its own shutdown as an error
-            return KernelSpec(argv=command, env=environment, language="python")
+            return KernelSpec(argv=command, env=environment | {"TMPDIR": folder}, language="python")
 
     return ThisPython
 
@@ -148,6 +151,20 @@ def _place(notebook: dict[str, Any]) -> str:
     return ""
 
 
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers started in this block never see Ctrl-C, and so print no traceback of their own."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it would let the signal through again
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def execute_all(tasks: list[Task], jobs: int, label: str) -> Iterator[Outcome]:
     """Run tasks in parallel through joblib, with a progress bar, and yield each as it ends."""
     from joblib import Parallel, delayed, effective_n_jobs
@@ -158,7 +175,8 @@ def execute_all(tasks: list[Task], jobs: int, label: str) -> Iterator[Outcome]:
         parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
         # Ctrl-C kills the workers outright, so this process clears up after them.
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            outcomes = parallel(delayed(execute)(task, None, scratch) for task in tasks)
+            with _interrupts_held():
+                outcomes = parallel(delayed(execute)(task, None, scratch) for task in tasks)
             yield from tqdm(outcomes, label, len(tasks), unit="run", disable=None)
 
 

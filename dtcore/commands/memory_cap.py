@@ -30,3 +30,4 @@ def prepare_for_cap() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", str(threads or 1))  # OpenBLAS obeys it too
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(M_ARENA_MAX, 1)
+    os.environ.setdefault("MALLOC_ARENA_MAX", "1")  # the same, for kernels

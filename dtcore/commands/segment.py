@@ -21,6 +21,8 @@ FILES = {
 }
 MAX_PIXELS = {"regions": 180 * 320, "events": 58 * 104, "moving": 180 * 320}
 REGION_FRAMES = 150
+# Measured bytes for each frame, for each pixel, and for each pixel of each frame.
+WORK = {"regions": (0, 700, 0), "events": (20_000, 150, 0), "moving": (0, 200, 6)}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -51,6 +53,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     import dtcore as dt
     from dtcore.commands import segment_results as results
+    from dtcore.data.memory import Work
+    from dtcore.data.video_reading import check_room
 
     tasks, folder = _tasks(args), Path(args.output)
     names = [name for task in tasks for name in FILES[task]] + ["scores.csv"] * bool(args.truth)
@@ -63,6 +67,7 @@ def run(args: Namespace) -> None:
     options = reading_options(args.video, args, max_pixels=max(MAX_PIXELS[t] for t in tasks))
     if tasks == ["regions"] and args.stop is None:
         options["stop"] = args.start + REGION_FRAMES
+    check_room(args.video, Work(*map(max, zip(*(WORK[task] for task in tasks)))), **options)
     video = dt.read_video(args.video, rough=tasks == ["events"], progress=True, **options)
     frames = range(args.start, args.start + len(video))
     truths = _truth(args, tasks, frames, info.size, options["size"]) if args.truth else {}

@@ -32,6 +32,8 @@ def run(args: Namespace) -> None:
     from tqdm import tqdm
 
     import dtcore as dt
+    from dtcore.data.memory import Work
+    from dtcore.data.video_reading import check_room
     from dtcore.data.video_writing import video_format, viewable
     from dtcore.methods.checks import as_count, as_video
 
@@ -50,6 +52,9 @@ def run(args: Namespace) -> None:
             f"Using {TRAINING_FRAMES} of {info.n_frames} frames; --start and --stop set this.",
             file=sys.stderr,
         )
+    # The encoder holds dozens of frames, and C may be as large as the video in single precision.
+    work = Work(per_frame=15_000, per_pixel=400, per_pixel_per_frame=4 if args.gray else 12)
+    check_room(args.video, work, gray=args.gray, **options)
     print(f"Reading {args.video}", file=sys.stderr)
     video = viewable(as_video(dt.read_video(args.video, gray=args.gray, **options)))
     print(f"Learning from {len(video)} frames", file=sys.stderr)

@@ -5,7 +5,7 @@ import re
 import struct
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
@@ -31,6 +31,7 @@ class Table:
     names: Sequence[str]  # one per column; empty where the file gives none
     rows: Sequence[int]  # the file's row number of each sample, from 1
     text: dict[int, tuple[int, str]]  # column -> its first (sample, cell) that is not a number
+    empty_rows: Sequence[int] = ()  # between samples, with cells but nothing in them
 
 
 def read_delimited(path: Path, delimiter: str | None) -> Table:
@@ -59,7 +60,11 @@ def read_delimited(path: Path, delimiter: str | None) -> Table:
     if values is not None:
         return Table(values, names, range(first, len(lines) + 1), {})
     body = {row: line for row, line in _filled(lines) if row >= first and not _comment(line)}
-    return _parse_cells(_split(list(body.values()), delimiter), names, list(body), delimiter)
+    table = _parse_cells(_split(list(body.values()), delimiter), names, list(body), delimiter)
+    # pandas writes a sample with no values as `,,`, or as `""` if it has one column.
+    unfilled = sorted(set(range(first, max(body))) - set(body))
+    empty = [row for row in unfilled if _is_empty_sample(lines[row - 1], delimiter)]
+    return replace(table, empty_rows=empty)
 
 
 def _plain_numbers(lines: list[str], delimiter: str, width: int) -> Array | None:
@@ -86,6 +91,10 @@ def _plain_numbers(lines: list[str], delimiter: str, width: int) -> Array | None
 
 def _filled(lines: list[str]) -> Iterator[tuple[int, str]]:
     return ((row, line) for row, line in enumerate(lines, 1) if line.strip(' \t,;|"\xa0'))
+
+
+def _is_empty_sample(line: str, delimiter: str) -> bool:
+    return not line.startswith("#") and ('"' in line or (delimiter != " " and delimiter in line))
 
 
 def _comment(line: str) -> bool:

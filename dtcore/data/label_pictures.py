@@ -1,5 +1,7 @@
 """Labels painted straight onto pixels, so that a command need not wait for Matplotlib to load."""
 
+from collections import Counter
+
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont, ImageOps
 
@@ -40,11 +42,12 @@ def overlay_labels(video: Array, labels: Array) -> Array:
 
 
 def key_frames(video: Array, labels: Array) -> dict[int, Array]:
-    """The middle frame of the longest run of each event, for up to eight events, as uint8."""
+    """The middle frame of the longest run of each event, for the eight longest, as uint8."""
     times = {}
     for start, stop, label in sorted(Events(labels).segments, key=lambda run: run[1] - run[0]):
         times[label] = (start + stop) // 2
-    shown = sorted(list(times)[-MOST_KEY_FRAMES:])
+    lengths = Counter(labels.tolist())
+    shown = sorted(label for label, _ in lengths.most_common(MOST_KEY_FRAMES))
     return dict(zip(shown, viewable(video[[times[label] for label in shown]]), strict=True))
 
 
@@ -70,6 +73,8 @@ def timeline_picture(video: Array, labels: Array, first_frame: int = 0) -> Image
     for start, stop, label in Events(labels).segments:
         left, right = edges[start], edges[stop]
         pen.rectangle((left, top, right, top + BAR), COLOURS[label % len(COLOURS)])
+        if start and right - left > 2:  # colours repeat, so two runs may share one
+            pen.line((left, top, left, top + BAR), "white")
         if right - left > pen.textlength(str(label), font) + 6:
             pen.text(((left + right) / 2, top + BAR / 2), str(label), "white", font, "mm")
         half = pen.textlength(number := str(first_frame + start), font) / 2
@@ -78,5 +83,7 @@ def timeline_picture(video: Array, labels: Array, first_frame: int = 0) -> Image
             pen.text((left, top + BAR + 8), number, "black", font, "mt")
             free = left + half + 8
     span = f"frames {first_frame} to {first_frame + len(labels) - 1}"
+    if (count := len(set(labels.tolist()))) > len(keys):
+        span += f"; pictured are the {len(keys)} longest of {count} events"
     pen.text((picture.width / 2, top + BAR + 32), span, "black", font, "mt")
     return picture

@@ -198,7 +198,7 @@ def _without_gaps(table: Table, chosen: list[int], clock: int | None, interpolat
             sample, cell = table.text[column]
             raise ValueError(
                 f"{_cell(table, sample, column)} holds {cell!r}, not a plain number; "
-                "write it without units or thousands marks, or remove it"
+                "write it without units or thousands marks, or leave it out with columns="
             )
     values = table.values.take(chosen, axis=1)
     known = np.isfinite(values)
@@ -225,6 +225,13 @@ def _without_gaps(table: Table, chosen: list[int], clock: int | None, interpolat
 def _frame_numbers(table: Table, clock: int | None, interpolate: bool) -> Array:
     """The frame of each row, from 0. Many trackers write no row when they lose their target."""
     consecutive = np.arange(len(table.values))
+    if clock is None and table.empty_rows:
+        if not interpolate:
+            raise ValueError(
+                f"row {table.empty_rows[0]} has only empty cells, which may be a gap; pass "
+                "interpolate=True to fill it, or delete it if it is no sample"
+            )
+        return consecutive + np.searchsorted(table.empty_rows, table.rows)
     if clock is None or len(table.values) < 3 or not np.isfinite(table.values[:, clock]).all():
         return consecutive
     steps = np.diff(table.values[:, clock])

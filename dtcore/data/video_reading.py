@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from dtcore.atomic import FilePath
-from dtcore.data.memory import check_fits
+from dtcore.data.memory import Work, check_fits
 from dtcore.data.movie_files import Movie
 from dtcore.data.video_source import VideoInfo, View
 from dtcore.methods.checks import Array, as_count
@@ -126,9 +126,8 @@ def read_video(
     """
     source = _open(path)
     view = _view(source.info, size, gray, start, stop, crop)
-    shape = (view.stop - view.start, *view.size, *(() if view.gray else (3,)))
-    check_fits(str(path), shape, source.info.dtype.itemsize, view.start)
-    video, count = np.empty(shape, source.info.dtype), 0
+    check_fits(str(path), view.shape, source.info.dtype.itemsize, view.start)
+    video, count = np.empty(view.shape, source.info.dtype), 0
     frames = source.frames(view, rough)
     if progress:
         from tqdm import tqdm
@@ -139,6 +138,13 @@ def read_video(
     if count == 0:
         raise ValueError(f"{path} is damaged: it has no readable frame from {start} on")
     return video[:count]
+
+
+def check_room(path: FilePath, work: Work, *, gray: bool = False, **options: Any) -> None:
+    """Refuse what `read_video` would give with these options, if ``work`` on it would not fit."""
+    info = video_info(path)
+    view = _view(info, gray=gray, **options)
+    check_fits(str(path), view.shape, info.dtype.itemsize, view.start, work)
 
 
 def fitting_size(size: Sequence[int], max_pixels: int) -> tuple[int, int]:

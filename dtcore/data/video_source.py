@@ -49,6 +49,11 @@ class View:
     gray: bool
     crop: tuple[int, int, int, int] | None
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the array that holds all its frames."""
+        return (self.stop - self.start, *self.size, *(() if self.gray else (3,)))
+
     def apply(self, frame: Array) -> Array:
         """One upright frame as this view sees it, in the same dtype."""
         dtype = frame.dtype

@@ -19,3 +19,12 @@ def test_the_bar_gives_each_frame_its_events_colour(size, lengths):
     middles = (MARGIN + (np.arange(len(labels)) + 0.5) * STRIP / len(labels)).astype(int)
     colours = np.array([ImageColor.getrgb(colour) for colour in COLOURS])
     assert (picture[:, middles] == colours[labels % len(colours)]).all(axis=(1, 2)).any()
+
+
+def test_the_longest_events_are_pictured():
+    labels = np.concatenate([np.tile([0, 1], 20), np.repeat(np.arange(2, 12), np.arange(2, 12))])
+    assert list(key_frames(np.zeros((len(labels), 2, 2), np.uint8), labels)) == [
+        0,
+        1,
+        *range(6, 12),
+    ]

@@ -150,3 +150,12 @@ def test_a_long_table_with_or_without_a_gap(read, gap):
     if gap:
         cells[gap, 0] = cells[gap + 1, 1] = ""
     assert_array_equal(read("\n".join(["x,y", *map(",".join, cells)]), interpolate=True), track)
+
+
+@pytest.mark.parametrize(
+    "content", ["a,b\n1,1\n,\n\n5,5\n,\n", 'a\n1\n""\n5\n', "1\t1\n\n\t\n5\t5"]
+)
+def test_a_row_of_empty_cells_is_a_lost_sample(read, content):
+    with pytest.raises(ValueError, match="row 3 has only empty cells"):
+        read(content)
+    assert_array_equal(read(content, interpolate=True)[:, 0], [1, 3, 5])
