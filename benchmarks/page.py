@@ -23,13 +23,15 @@ has the checks. Inputs are simulated. Short jobs can vary by a third from run to
 LIMITS = """\
 Some jobs stand near a floor. Synthesis and the Martin matrix spend over half their time in one
 matrix product. Finding events must decode every frame, or lose exact cuts and changes of speed,
-and decoding alone takes about half of PySceneDetect's time. A CSV's numbers are parsed about as
-fast as pandas does it, and finding its layout and its gaps comes on top.
+and decoding alone takes over half of PySceneDetect's time. pandas reads a CSV faster than
+`read_tracks` does, most of all one with gaps, but importing it takes longer than either needs for
+a file of these sizes.
 """
 GROWTH = """\
 ## How cost grows
 
-Memory is the most that Python and NumPy hold at once during the call, beyond its input.
+Memory is the most that Python and NumPy hold at once during the call, beyond its input. A
+command runs in another process, so its memory is in the last table.
 """
 SCALE = """\
 ## Whole processes
@@ -80,7 +82,7 @@ def write_page(rows, scale):
             _time(row["seconds"]),
             _time(min(row["peers"].values())),
             _ratio(row["ratio"]),
-            f"{row['memory']:.0f} MB",
+            f"{row['memory']:.0f} MB" if "command" not in row["job"] else "",
         )
         for job in jobs
         for row in job
