@@ -36,6 +36,7 @@ def run(args: Namespace) -> None:
     from dtcore.data.video_reading import check_room
     from dtcore.data.video_writing import video_format, viewable
     from dtcore.methods.checks import as_count, as_video
+    from dtcore.methods.models.order import MAX_ORDER
 
     video_format(args.output)
     as_count(args.frames, "--frames")
@@ -52,8 +53,12 @@ def run(args: Namespace) -> None:
             f"Using {TRAINING_FRAMES} of {info.n_frames} frames; --start and --stop set this.",
             file=sys.stderr,
         )
-    # The encoder holds dozens of frames, and C may be as large as the video in single precision.
-    work = Work(per_frame=15_000, per_pixel=400, per_pixel_per_frame=4 if args.gray else 12)
+    # The encoder holds dozens of frames. C has an image for each state, up to one a frame.
+    image, order = 4 if args.gray else 12, args.order or MAX_ORDER
+    if order < min(options["stop"] or info.n_frames, info.n_frames) - args.start:
+        work = Work(per_frame=15_000, per_pixel=400 + image * max(order, 0))
+    else:
+        work = Work(per_frame=15_000, per_pixel=400, per_pixel_per_frame=image)
     check_room(args.video, work, gray=args.gray, **options)
     print(f"Reading {args.video}", file=sys.stderr)
     video = viewable(as_video(dt.read_video(args.video, gray=args.gray, **options)))

@@ -17,8 +17,9 @@ def martin_by_lyapunov(a, b, zeros=False):
         A, C = block_diag(a.A, b.A), np.hstack([a.C, b.C], dtype=float)
     Q = solve_discrete_lyapunov(A.T, C.T @ C)
     n = len(A) // 2
-    product = np.linalg.solve(Q[:n, :n], Q[:n, n:]) @ np.linalg.solve(Q[n:, n:], Q[n:, :n])
-    return np.sqrt(max(-np.linalg.slogdet(product).logabsdet, 0))
+    # Multiplying the factors first would square a tiny cosine, and lose its digits.
+    factors = np.linalg.solve(Q[:n, :n], Q[:n, n:]), np.linalg.solve(Q[n:, n:], Q[n:, :n])
+    return np.sqrt(max(-np.linalg.slogdet(factors).logabsdet.sum(), 0))
 
 
 def with_mean(model):
