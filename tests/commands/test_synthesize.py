@@ -89,5 +89,5 @@ def test_under_a_memory_cap_it_refuses_and_its_advice_works():
 
     assert "memory is capped at 400 MB" in capped(400).stderr
     assert capped(750).returncode == 0
-    size = re.search(r"--size (\d+x\d+) or", capped(900, "--size", "1800x2400").stderr)[1]
+    size = re.search(r"--size (\d+x\d+)", capped(900, "--size", "1800x2400").stderr)[1]
     assert capped(900, "--size", size).returncode == 0
