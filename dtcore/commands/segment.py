@@ -67,7 +67,7 @@ def run(args: Namespace) -> None:
     options = reading_options(args.video, args, max_pixels=max(MAX_PIXELS[t] for t in tasks))
     if tasks == ["regions"] and args.stop is None:
         options["stop"] = args.start + REGION_FRAMES
-    check_room(args.video, Work(*map(max, zip(*(WORK[task] for task in tasks)))), **options)
+    check_room(args.video, info, Work(*map(max, zip(*(WORK[task] for task in tasks)))), **options)
     video = dt.read_video(args.video, rough=tasks == ["events"], progress=True, **options)
     frames = range(args.start, args.start + len(video))
     truths = _truth(args, tasks, frames, info.size, options["size"]) if args.truth else {}

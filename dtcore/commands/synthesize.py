@@ -59,7 +59,7 @@ def run(args: Namespace) -> None:
         work = Work(per_frame=15_000, per_pixel=400 + image * max(order, 0))
     else:
         work = Work(per_frame=15_000, per_pixel=400, per_pixel_per_frame=image)
-    check_room(args.video, work, gray=args.gray, **options)
+    check_room(args.video, info, work, gray=args.gray, **options)
     print(f"Reading {args.video}", file=sys.stderr)
     video = viewable(as_video(dt.read_video(args.video, gray=args.gray, **options)))
     print(f"Learning from {len(video)} frames", file=sys.stderr)

@@ -140,9 +140,10 @@ def read_video(
     return video[:count]
 
 
-def check_room(path: FilePath, work: Work, *, gray: bool = False, **options: Any) -> None:
+def check_room(
+    path: FilePath, info: VideoInfo, work: Work, *, gray: bool = False, **options: Any
+) -> None:
     """Refuse what `read_video` would give with these options, if ``work`` on it would not fit."""
-    info = video_info(path)
     view = _view(info, gray=gray, **options)
     check_fits(str(path), view.shape, info.dtype.itemsize, view.start, work)
 

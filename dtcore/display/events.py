@@ -12,16 +12,16 @@ from dtcore.methods.checks import Array
 from dtcore.methods.temporal.events import Events
 
 
-def draw_timelines(ax: Axes, rows: Mapping[str, Array], first_frame: int = 0) -> None:
+def draw_timelines(ax: Axes, rows: Mapping[str, Array]) -> None:
     """One bar for each ``(T,)`` row of labels, coloured and numbered by event."""
     for row, labels in enumerate(rows.values()):
         segments = Events(np.asarray(labels)).segments
-        spans = [(first_frame + start, stop - start) for start, stop, _ in segments]
+        spans = [(start, stop - start) for start, stop, _ in segments]
         ax.broken_barh(spans, (row - 0.4, 0.8), color=[f"C{label}" for *_, label in segments])
         for (left, length), (*_, label) in zip(spans, segments, strict=True):
             if length > len(labels) / 35:
                 ax.text(left + length / 2, row, str(label), c="w", ha="center", va="center")
-        ax.set_xlim(first_frame, first_frame + len(labels))
+        ax.set_xlim(0, len(labels))
     ax.set_yticks(range(len(rows)), list(rows))
     ax.set(xlabel="frame", ylim=(len(rows) - 0.5, -0.5))
     ax.tick_params(axis="y", length=0)
@@ -29,11 +29,7 @@ def draw_timelines(ax: Axes, rows: Mapping[str, Array], first_frame: int = 0) ->
 
 
 def draw_events(
-    panel: Figure | SubFigure,
-    video: Array,
-    rows: Mapping[str, Array],
-    names: Sequence[str] = (),
-    first_frame: int = 0,
+    panel: Figure | SubFigure, video: Array, rows: Mapping[str, Array], names: Sequence[str] = ()
 ) -> None:
     """Timelines, under the middle frame of the longest run of each event of the first row."""
     keys = key_frames(video, np.asarray(next(iter(rows.values()))))
@@ -47,13 +43,11 @@ def draw_events(
         ax.set_title(f"{label}: {names[label]}" if names else f"event {label}", fontsize="small")
         for spine in ax.spines.values():
             spine.set(visible=True, color=f"C{label}", linewidth=3)
-    draw_timelines(bottom.subplots(), rows, first_frame)
+    draw_timelines(bottom.subplots(), rows)
 
 
-def events_figure(
-    video: Array, rows: Mapping[str, Array], names: Sequence[str] = (), first_frame: int = 0
-) -> Figure:
+def events_figure(video: Array, rows: Mapping[str, Array], names: Sequence[str] = ()) -> Figure:
     """A figure that holds one `draw_events`."""
     figure = plt.figure(figsize=(8, 1.8 + 0.28 * len(rows)))
-    draw_events(figure, video, rows, names, first_frame)
+    draw_events(figure, video, rows, names)
     return figure
