@@ -1,5 +1,7 @@
 """The ``dtcore`` command. Only the subcommand that is asked for is imported."""
 
+import atexit
+import gc
 import signal
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
@@ -54,6 +56,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     if argv is None:
         argv = sys.argv[1:]
+        atexit.register(gc.freeze)  # or Python searches every module for garbage as it leaves
         # Being told to stop then clears up partial files, as Ctrl-C does.
         for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
             if signal.getsignal(stop) == signal.SIG_DFL:  # nohup must still work

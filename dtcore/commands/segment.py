@@ -21,6 +21,7 @@ FILES = {
 }
 MAX_PIXELS = {"regions": 180 * 320, "events": 58 * 104, "moving": 180 * 320}
 REGION_FRAMES = 150
+QUICK_TO_READ = 2e8  # pixels; about a second, which needs no progress bar
 # Measured bytes for each frame, for each pixel, and for each pixel of each frame.
 WORK = {"regions": (0, 700, 0), "events": (20_000, 150, 0), "moving": (0, 200, 6)}
 
@@ -68,7 +69,8 @@ def run(args: Namespace) -> None:
     if tasks == ["regions"] and args.stop is None:
         options["stop"] = args.start + REGION_FRAMES
     check_room(args.video, info, Work(*map(max, zip(*(WORK[task] for task in tasks)))), **options)
-    video = dt.read_video(args.video, rough=tasks == ["events"], progress=True, **options)
+    is_long = info.n_frames * info.size[0] * info.size[1] > QUICK_TO_READ
+    video = dt.read_video(args.video, rough=tasks == ["events"], progress=is_long, **options)
     frames = range(args.start, args.start + len(video))
     truths = _truth(args, tasks, frames, info.size, options["size"]) if args.truth else {}
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from tqdm import tqdm
 
 from dtcore.atomic import atomic_path
 from dtcore.data.label_pictures import overlay_labels, timeline_picture
@@ -18,7 +17,7 @@ from dtcore.methods.temporal.events import Events
 
 def _save_picture(path: Path, picture: Image.Image) -> None:
     with atomic_path(path) as scratch:
-        picture.save(scratch)
+        picture.save(scratch, compress_level=1)
 
 
 def _save_labels(path: Path, labels: Array) -> None:
@@ -50,6 +49,8 @@ def write_events(
 def write_moving(
     movie: Path, file: Path, video: Array, labels: Array, frames: range, info: VideoInfo
 ) -> None:
+    from tqdm import tqdm
+
     video = viewable(video)
     overlays = (overlay_labels(video[t : t + 1], labels[t])[0] for t in range(len(video)))
     with tqdm(overlays, "Drawing", len(video), unit="frame") as shown:

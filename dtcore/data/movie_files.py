@@ -1,8 +1,7 @@
 """Compressed video (mp4, mov, avi, webm and the like), decoded by FFmpeg through PyAV."""
 
 import os
-import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,15 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from dtcore.data.movie_index import index_frames
 from dtcore.data.video_source import DEFAULT_FPS, VideoInfo, View
 from dtcore.methods.checks import Array
 
 TEXT_ART = ("ansi", "bintext", "idf", "xbin")  # FFmpeg will play a text file as one of these
-MISSING_SECONDS = 0.15  # headers round their duration, and count the padding of the sound
+MOST_THREADS = 16
+# Codecs whose key frames are known to give the same pixels as reading from the start does.
+DIVISIBLE = ("h264", "hevc", "vp9", "av1", "mpeg4", "msmpeg4v2", "mjpeg", "prores")
+NO_PROBING = {"skip_frame": "all", "probesize": "32"}  # or opening a file decodes some of it
 
 
 def _is_mirrored(frame: Any) -> bool:
@@ -26,19 +29,25 @@ def _is_mirrored(frame: Any) -> bool:
     return bool(np.linalg.det(np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]) < 0)
 
 
-def _ends_inside_a_box(path: Path) -> bool:
-    """Whether an mp4 stops part of the way through a fragment, which no index may mention."""
-    with path.open("rb") as file:
-        start, length = 0, path.stat().st_size
-        while start + 8 <= length:
-            file.seek(start)
-            size, kind, long_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
-            size = long_size if size == 1 else size
-            if size < 8:
-                break
-            if (start := start + size) > length:
-                return kind in (b"moof", b"mdat")  # a phone may append other data
-    return False
+def seek(container: Any, stream: Any, stamp: int) -> None:
+    """Go from the start of the file to the last key frame at or before ``stamp``."""
+    # Only the first packet names the encoder, whose known faults the decoder makes up for.
+    if stream.codec.name in ("h264", "mpeg4"):
+        stream.codec_context.skip_frame = "ALL"
+        stream.decode(next(container.demux(stream)))
+    container.seek(stamp, stream=stream)
+    stream.codec_context.skip_frame = "DEFAULT"
+
+
+def decode_only(stream: Any, packets: Iterable[Any], stamps: list[int]) -> Iterator[Any]:
+    """The frames with these stamps. It decodes no packet past the last of them."""
+    wanted, missing = set(stamps), set(stamps)
+    for packet in packets:
+        missing.discard(packet.pts)
+        frames = stream.decode(packet) + ([] if missing else stream.decode(None))
+        yield from (frame for frame in frames if frame.pts in wanted)
+        if not missing:
+            return
 
 
 class Movie:
@@ -47,12 +56,18 @@ class Movie:
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._opened("is not a video, or is truncated") as (container, stream):
-            stamps = self._stamps(container, stream)
+            self.track = stream.index
+            stamps, weights, is_key = index_frames(path, container, stream).T
             tick, nominal = float(stream.time_base), stream.guessed_rate or stream.average_rate
             broadcast = container.format.name in ("mpeg", "mpegts")
+            # An AVI has no time stamps by which to put frames that it stores out of order.
+            in_order = container.format.name == "avi" and not stream.codec_context.has_b_frames
             self.seekable = container.format.name.startswith(("mov", "matroska"))
-        with self._opened("is damaged") as (container, stream):
-            first = next(container.decode(stream), None)
+            divisible = (self.seekable or in_order) and stream.codec.canonical_name in DIVISIBLE
+        self.divisible = divisible and len(np.unique(stamps)) == len(stamps) > 0
+        order = np.argsort(stamps)
+        self.keys, self.weights = np.flatnonzero(is_key[order] * self.divisible), weights[order]
+        first = self._first_frame(stamps)
         if first is None or len(stamps) == 0:
             raise ValueError(f"{path} holds no frames: it is empty or truncated")
         if broadcast and first.pts is not None:  # a recording may start before its first key frame
@@ -77,10 +92,13 @@ class Movie:
         )
 
     @contextmanager
-    def _opened(self, fault: str) -> Iterator[tuple[Any, Any]]:
+    def _opened(self, fault: str, probing: bool = True) -> Iterator[tuple[Any, Any]]:
         try:
-            with av.open(str(self.path.resolve()), metadata_errors="ignore") as container:
-                stream: Any = container.streams.best("video")
+            name, options = str(self.path.resolve()), {} if probing else NO_PROBING
+            with av.open(name, options=options, metadata_errors="ignore") as container:
+                # Which track is best is only known after probing.
+                streams: Any = container.streams
+                stream = streams.best("video") if probing else streams[self.track]
                 if not stream or not stream.codec_context or stream.codec.name in TEXT_ART:
                     raise ValueError(f"{self.path} is not a video: it has no picture track")
                 yield container, stream
@@ -89,44 +107,36 @@ class Movie:
         except av.FFmpegError as error:
             raise ValueError(f"{self.path} {fault} ({error.strerror})") from error
 
-    def _stamps(self, container: Any, stream: Any) -> Array:
-        """The time stamps of the frames as stored, once the file is known to be whole."""
-        stamps, ends, cut = [], {stream.index: 0.0}, False
-        for packet in container.demux():
-            if packet.size == 0:
-                continue
-            stamp = packet.pts if packet.pts is not None else packet.dts or 0
-            end = float((stamp + (packet.duration or 0)) * packet.time_base)
-            ends[packet.stream.index] = max(end, ends.get(packet.stream.index, 0))
-            if packet.stream.index == stream.index:
-                cut |= packet.is_corrupt
-                if not packet.is_discard:
-                    stamps.append(stamp)
-        found, promised = max(ends.values()), (container.duration or 0) / av.time_base
-        if container.format.name == "avi":  # FFmpeg shortens the duration to suit the file
-            promised = stream.frames * float(stream.time_base)
-        # The last frame may be held for as long as any other, and its packet need not say so.
-        held = np.diff(np.sort(stamps)).max(initial=0) * float(stream.time_base)
-        listed = container.format.name.startswith("mov") and len(stream.index_entries)
-        if listed:
-            last = stream.index_entries[listed - 1]
-            cut |= last.pos + last.size > self.path.stat().st_size or _ends_inside_a_box(self.path)
-        if cut or (not listed and found < promised - held - MISSING_SECONDS):
-            raise ValueError(
-                f"{self.path} is truncated or damaged: its data stops after {len(stamps)} "
-                "frames, short of what its header promises; copy or export it again"
-            )
-        return np.array(stamps)
+    @contextmanager
+    def decoder(self, rough: bool, threads: int, probing: bool) -> Iterator[tuple[Any, Any]]:
+        """The open file and its picture track. ``rough`` skips the deblocking filter."""
+        with self._opened("is damaged", probing) as (container, stream):
+            stream.thread_type, stream.thread_count = "AUTO", threads
+            if rough:
+                stream.codec_context.options = {"skip_loop_filter": "all"}
+            yield container, stream
+
+    def _first_frame(self, stamps: Array) -> Any:
+        if self.divisible:
+            with self.decoder(rough=True, threads=1, probing=False) as (container, stream):
+                for frame in decode_only(stream, container.demux(stream), [stamps.min()]):
+                    return frame
+        with self._opened("is damaged") as (container, stream):
+            return next(container.decode(stream), None)
 
     def frames(self, view: View, rough: bool = False) -> Iterator[Array]:
-        """The frames of a view. ``rough`` skips the decoder's deblocking filter."""
+        """The frames of a view, in order."""
+        return self.pictures(self._decoded(view.start, view.stop, rough), view)
+
+    def pictures(self, frames: Iterable[Any], view: View) -> Iterator[Array]:
+        """Decoded frames as upright arrays, in the size and colours of a view."""
         deep = self.info.dtype == np.uint16
         layout = ("gray16le" if deep else "gray") if view.gray else ("rgb48le" if deep else "rgb24")
         height, width = view.size[::-1] if self.turns % 2 else view.size
         if view.crop:
             height, width = self.stored_size
         converter = VideoReformatter()
-        for frame in self._decoded(view.start, view.stop, rough):
+        for frame in frames:
             if (frame.height, frame.width) != self.stored_size:
                 raise ValueError(
                     f"{self.path} has frames of mixed size: {self.stored_size}, "
@@ -146,14 +156,12 @@ class Movie:
             yield view.apply(np.rot90(stored[::-1] if self.mirrored else stored, self.turns))
 
     def _decoded(self, start: int, stop: int, rough: bool) -> Iterator[Any]:
-        with self._opened("is damaged") as (container, stream):
-            # Threads wait for the frames that theirs refer to, so more than one a core is faster.
-            stream.thread_type, stream.thread_count = "AUTO", min(4 * (os.cpu_count() or 1), 16)
-            if rough:
-                stream.codec_context.options = {"skip_loop_filter": "all"}
+        # Threads wait for the frames that theirs refer to, so more than one a core is faster.
+        threads = min(4 * (os.cpu_count() or 1), MOST_THREADS)
+        with self.decoder(rough, threads, probing=True) as (container, stream):
             seeking = start > 0 and self.seekable
             if seeking:
-                container.seek(int(self.stamps[max(start - 16, 0)]), stream=stream)
+                seek(container, stream, int(self.stamps[max(start - 16, 0)]))
             index = 0
             for frame in container.decode(stream):
                 if seeking:

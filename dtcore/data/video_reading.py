@@ -1,9 +1,11 @@
 """Reading a video, whatever its format, cropped and resized as it is decoded."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from math import sqrt
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ import numpy as np
 from dtcore.atomic import FilePath
 from dtcore.data.memory import Work, check_fits
 from dtcore.data.movie_files import Movie
+from dtcore.data.movie_stretches import read_in_stretches
 from dtcore.data.video_source import VideoInfo, View
 from dtcore.methods.checks import Array, as_count
 
@@ -128,16 +131,24 @@ def read_video(
     view = _view(source.info, size, gray, start, stop, crop)
     check_fits(str(path), view.shape, source.info.dtype.itemsize, view.start)
     video, count = np.empty(view.shape, source.info.dtype), 0
-    frames = source.frames(view, rough)
-    if progress:
-        from tqdm import tqdm
-
-        frames = tqdm(frames, "Reading", len(video), unit="frame")
-    for count, frame in enumerate(frames, 1):
-        video[count - 1] = frame
+    with _progress_bar(len(video), progress) as bar:
+        if isinstance(source, Movie) and read_in_stretches(source, view, rough, video, bar.update):
+            return video
+        bar.reset()
+        for count, frame in enumerate(source.frames(view, rough), 1):
+            video[count - 1] = frame
+            bar.update()
     if count == 0:
         raise ValueError(f"{path} is damaged: it has no readable frame from {start} on")
     return video[:count]
+
+
+def _progress_bar(total: int, shown: bool) -> Any:
+    if not shown:  # importing tqdm takes as long as reading a small clip
+        return nullcontext(SimpleNamespace(update=lambda: None, reset=lambda: None))
+    from tqdm import tqdm
+
+    return tqdm(desc="Reading", total=total, unit="frame")
 
 
 def check_room(

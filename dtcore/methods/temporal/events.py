@@ -18,6 +18,7 @@ from dtcore.methods.temporal.switched_ar import identify_switched_ar, samples_ne
 METHODS = ("auto", "gpca")
 ODDS_PER_DISTANCE = 13  # turns a distance between shots into the log odds of two scenes
 SURE = 4  # log odds past which a group is parted by looks without a thought for its pace
+STEADY = 0.15  # doublings; a pace that keeps within this is parted only to make up a given number
 MOST_GPCA_EVENTS = 6  # tried when their number is not given
 
 
@@ -93,7 +94,7 @@ def _by_gpca(video: Array, n_events: int | None, order: int) -> Array:
 @serial_blas()
 def _by_scenes(video: Array, n_events: int | None) -> Array:
     """Start from one event, and keep making the split that has the best odds."""
-    splitter = Splitter(Reduced(video))
+    splitter = Splitter(Reduced(video), least_range=0 if n_events else STEADY)
     groups = [np.arange(len(video))]
     splits = [splitter.best_split(groups[0])]
     while True:
@@ -116,8 +117,8 @@ def _by_scenes(video: Array, n_events: int | None) -> Array:
 class Splitter:
     """The shots of a video, and the ways to part a group of its frames in two."""
 
-    def __init__(self, video: Reduced) -> None:
-        self.summary = summarise(video)
+    def __init__(self, video: Reduced, least_range: float = 0) -> None:
+        self.summary, self.least_range = summarise(video), least_range
         thumbnails, times = self.summary.thumbnails, np.arange(len(video))
         cuts = find_cuts(video, thumbnails)
         middles, blended = find_dissolves(video, thumbnails, cuts)
@@ -160,7 +161,7 @@ class Splitter:
 
     def _by_pace(self, frames: Array) -> list[tuple[Array, float]]:
         times = frames[self.measured[frames]]
-        split = split_by_pace(self.summary, times)
+        split = split_by_pace(self.summary, times, self.least_range)
         if split is None:
             return []
         fast, odds = split

@@ -1,7 +1,7 @@
 """What event segmentation keeps of each frame: a thumbnail, and how its blocks are changing."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -40,8 +40,11 @@ class Reduced:
 
     def __init__(self, video: Array) -> None:
         sample = np.unique(np.linspace(0, len(video) - 1, 16).astype(int))
-        low = np.min([video[t] for t in sample], axis=0).astype(float)
-        high = np.max([video[t] for t in sample], axis=0).astype(float)
+        # Channels go first, since NumPy is slow to reduce across a short last axis.
+        low, high = (
+            np.atleast_3d(reduce(extreme, (video[t] for t in sample))).transpose(2, 0, 1).copy()
+            for extreme in (np.minimum, np.maximum)
+        )
         self.video = video[:, _inside_bars(low, high, 0), _inside_bars(low, high, 1)]
         height, width = self.video.shape[1:3]
         factor = round(np.sqrt(height * width / WORKING_PIXELS))
@@ -62,8 +65,8 @@ class Reduced:
 
 def _inside_bars(low: Array, high: Array, axis: int) -> slice:
     """The rows or columns left when flat, unchanging ones are taken off both ends."""
-    spread = (high.max(axis=1 - axis) - low.min(axis=1 - axis)).reshape(low.shape[axis], -1)
-    alive = np.flatnonzero(spread.max(axis=1) > FLAT * spread.max())
+    spread = high.max(axis=2 - axis).astype(float) - low.min(axis=2 - axis)
+    alive = np.flatnonzero(spread.max(axis=0) > FLAT * spread.max())
     return slice(alive[0], alive[-1] + 1) if len(alive) else slice(None)
 
 

@@ -37,12 +37,15 @@ ODDS = {
 }
 
 
-def split_by_pace(summary: FrameSummary, times: Array) -> tuple[Array, float] | None:
+def split_by_pace(
+    summary: FrameSummary, times: Array, least_range: float = 0
+) -> tuple[Array, float] | None:
     """Which of ``times`` are fast, and the log odds that the scene really has two speeds.
 
-    ``times`` are the frames of one scene, without those next to a cut.
+    ``times`` are the frames of one scene, without those next to a cut. A scene whose pace
+    spans less than ``least_range`` doublings is not searched.
     """
-    pace, proposals, signs = propose(summary, times)
+    pace, proposals, signs = propose(summary, times, least_range)
     if len(proposals) == 0:
         return None
     best = np.argmax(sum(weight * signs[name] for name, weight in CHOICE.items()))
@@ -61,11 +64,15 @@ def _to_the_frame(fast: Array, pace: Array, times: Array) -> Array:
     return fast
 
 
-def propose(summary: FrameSummary, times: Array) -> tuple[Array, Array, dict[str, Array]]:
+def propose(
+    summary: FrameSummary, times: Array, least_range: float = 0
+) -> tuple[Array, Array, dict[str, Array]]:
     """The pace, ``(N, T)`` masks of the frames that may be fast, and the signs for each."""
     if len(times) < 2 * SHORTEST:
         return np.empty(0), np.empty(0), {}
     pace = measure_pace(summary, times)
+    if np.ptp(np.convolve(pace, np.ones(SHORTEST), "valid")) < least_range * SHORTEST:
+        return pace, np.empty(0), {}
     free = np.diff(times, prepend=-2) > 1  # a switch costs nothing where the scene was interrupted
     # A scene that drifts may end as fast as it was when sped up, and defeat any one threshold.
     detrended = pace - np.polyval(np.polyfit(times, pace, 1), times)

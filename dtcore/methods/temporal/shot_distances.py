@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dtcore.methods.blocks import in_parallel
 from dtcore.methods.checks import Array
 from dtcore.methods.frames import shrink, to_gray
 from dtcore.methods.temporal.frame_summary import THUMBNAIL, Reduced, block_means
@@ -30,7 +31,7 @@ def shot_distances(video: Reduced, thumbnails: Array, shots: list[Array]) -> Arr
     """
     places = (np.arange(SAMPLES) + 0.5) / SAMPLES
     samples = np.array([shot[(places * len(shot)).astype(int)] for shot in shots])
-    roughness = np.array([_grain(video[times]) for times in samples])
+    roughness = np.array(in_parallel(lambda times: _grain(video[times]), list(samples)))
     grain = np.log(roughness.mean(axis=3)).mean(axis=2)
     layout = np.log(roughness).mean(axis=2).reshape(len(shots), -1)
     pictures = thumbnails[samples].astype(float)
