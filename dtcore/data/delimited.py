@@ -5,6 +5,7 @@ import re
 import struct
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -18,6 +19,9 @@ from dtcore.methods.checks import Array
 MISSING = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ \xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+GAP = re.compile(rb",(?:nan|NaN|NA|)(?=,)")  # the commonest ways to write one
+QUOTED_CELL = re.compile(r'"(?<![^\n,;\t|]")(?:[^"]|"")*+"(?![^\n,;\t|])')
+ROW_OF_NUMBERS = re.compile(r"\n-?[\d.]+[,;\t|]|[,;\t|]-?[\d.]+[,;\t|\n]")
 # The layout is worked out from this many lines.
 SAMPLE = 100
 LINES_AT_ONCE = 1000  # so that their numbers, as Python objects, stay in the cache
@@ -41,6 +45,8 @@ def read_delimited(path: Path, delimiter: str | None) -> Table:
     if "\0" in content:
         raise ValueError("it is not UTF-8 text; save it as CSV (UTF-8), .npy or .bvh")
     lines = content.rstrip("\n").split("\n")
+    if '"' in content and any(line.count('"') % 2 for line in lines):
+        lines = QUOTED_CELL.sub(_unbroken, content).rstrip("\n").split("\n")
     top = dict(islice(_filled(lines), SAMPLE))
     comments = [_comment(line) for line in top.values()]
     guessed = delimiter is None
@@ -67,26 +73,44 @@ def read_delimited(path: Path, delimiter: str | None) -> Table:
     return replace(table, empty_rows=empty)
 
 
+def _unbroken(cell: re.Match[str]) -> str:
+    """A quoted cell on one line, unless its quotes are stray ones with a row between them."""
+    return cell[0] if ROW_OF_NUMBERS.search(cell[0]) else cell[0].replace("\n", " ")
+
+
 def _plain_numbers(lines: list[str], delimiter: str, width: int) -> Array | None:
-    """The table, unless a gap, a quote, a label or a rare way to write a number is in it.
+    """The table, unless an empty row, a quote, a label or a rare way to write a number is in it.
 
     Rows of plain numbers make a JSON array, which orjson reads far faster than NumPy would.
     """
     if delimiter == " ":
         lines = [" ".join(line.split()) for line in lines]
-    values = np.empty((len(lines), width))
+    values, separator = np.empty((len(lines), width)), delimiter.encode()
+    # Beside another delimiter, a comma can only be part of a number.
+    to_json = bytes.maketrans(b",\n" + separator[:1], b".,,")
+    in_numbers = b"0123456789+-.eEnNaA" + b" " * (delimiter != " ") + b"," * (delimiter == ";")
+    marks: set[bytes] = set()
     for first in range(0, len(lines), LINES_AT_ONCE):
         rows = values[first : first + LINES_AT_ONCE]
         text = "\n".join(lines[first : first + LINES_AT_ONCE]).encode()
-        layout = text.translate(None, b"0123456789+-.eE" + b" " * (delimiter != " "))
-        if layout != b"\n".join([delimiter.encode() * (width - 1)] * len(rows)):
+        marks |= {mark for mark in (b".", b",") if mark in text and mark != separator}
+        layout = b"\n".join([separator * (width - 1)] * len(rows))
+        if len(marks) > 1 or text.translate(None, in_numbers) != layout:
             return None
-        try:
-            cells = text.replace(delimiter.encode(), b",").replace(b"\n", b",")
-            struct.pack_into(f"{rows.size}d", rows.data, 0, *orjson.loads(b"[%b]" % cells))
-        except (orjson.JSONDecodeError, struct.error):
+        if not _parsed_into(rows, text.translate(to_json)):
             return None
     return values
+
+
+def _parsed_into(rows: Array, cells: bytes) -> bool:
+    with suppress(orjson.JSONDecodeError, struct.error):
+        struct.pack_into(f"{rows.size}d", rows.data, 0, *orjson.loads(b"[%b]" % cells))
+        return True
+    cells = GAP.sub(b",null", b",%b," % cells)
+    with suppress(orjson.JSONDecodeError):
+        rows.flat[:] = np.fromiter(orjson.loads(b"[%b]" % cells[1:-1]), float, rows.size)
+        return not np.isnan(rows).all(axis=1).any()
+    return False
 
 
 def _filled(lines: list[str]) -> Iterator[tuple[int, str]]:

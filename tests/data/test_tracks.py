@@ -35,6 +35,8 @@ def read(tmp_path):
         ",0,1\n0,1.5,-2\n1,3.25,4\n2,5,6.5\n",
         "0,1\n1.5,-2\n3.25,4\n5,6.5\n",
         '"x" "y"\n"1" 1.5 -2\n"2" 3.25 4\n"3" 5 6.5\n',
+        '"knee\nx",y,note\n1.5,-2,"slipped at 3,\nsaid ""oh"""\n3.25,4,\n5,6.5,\n',
+        'x,y,note\n1.5,-2,"\n3.25,4,"\n5,6.5,fast\n',
         "x,y,\n1.5,-2,\n3.25,4,\n5,6.5,\n",
         "x,y\n1.5,-2,\n3.25,4,\n5,6.5,\n",
         "Slice,x,y\n1,1.5,-2,\n2,3.25,4,\n3,5,6.5,\n",
@@ -143,12 +145,13 @@ def test_real_motion_capture_agrees_with_forward_kinematics(real_file):
     assert_allclose(read_tracks(path), expected, atol=1e-9)
 
 
-@pytest.mark.parametrize("gap", [None, 7, 2300])
-def test_a_long_table_with_or_without_a_gap(read, gap):
+@pytest.mark.parametrize("gap", [None, 7, 999, 2300])
+@pytest.mark.parametrize("mark", ["", "NaN", "?"])
+def test_a_long_table_with_or_without_a_gap(read, gap, mark):
     track = np.arange(2500)[:, None] * [0.5, -2.25]
     cells = track.astype(str)
     if gap:
-        cells[gap, 0] = cells[gap + 1, 1] = ""
+        cells[gap, 0] = cells[gap + 1, 1] = mark
     assert_array_equal(read("\n".join(["x,y", *map(",".join, cells)]), interpolate=True), track)
 
 
@@ -159,3 +162,8 @@ def test_a_row_of_empty_cells_is_a_lost_sample(read, content):
     with pytest.raises(ValueError, match="row 3 has only empty cells"):
         read(content)
     assert_array_equal(read(content, interpolate=True)[:, 0], [1, 3, 5])
+
+
+def test_a_point_far_below_decimal_commas_is_refused(read):
+    with pytest.raises(ValueError, match="row 1502, column 1"):
+        read("x;y\n" + "1,5;2\n" * 1500 + "1.234;2\n")
