@@ -13,7 +13,7 @@ import dtcore as dt
 from benchmarks.footage import enlarged
 from benchmarks.harness import Job
 from dtcore.commands.segment import MAX_PIXELS
-from dtcore.data.video_reading import _movie, fitting_size
+from dtcore.data.video_reading import _scanned, fitting_size
 from tests.oracles.events import ruptures_cuts, scenedetect_cuts
 
 SCENES = ["ocean", "smoke", "foliage", "fire", "vortex"]
@@ -33,7 +33,7 @@ def edited_film(height):
 
 def ours(path):
     """As `dtcore segment --task events` does it."""
-    _movie.cache_clear()  # or only the first call would pay for scanning the file
+    _scanned.cache_clear()  # or only the first call would pay for scanning the file
     size = fitting_size(dt.video_info(path).size, MAX_PIXELS["events"])
     events = dt.segment_events(dt.read_video(path, size=size, rough=True))
     return [start for start, _, _ in events.segments[1:]]

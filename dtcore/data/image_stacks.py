@@ -3,7 +3,10 @@
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
+from itertools import pairwise
+from math import prod
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -12,10 +15,13 @@ import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
 from dtcore.data.frame_folders import frame_files
-from dtcore.data.video_source import DEFAULT_FPS, VideoInfo, View
+from dtcore.data.stretches import MOST_DECODERS, Advance, fill_at_once
+from dtcore.data.video_source import DEFAULT_FPS, Frames, VideoInfo, View
+from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array
 
 WHITE_IS_ZERO, PALETTE = 0, 3  # what the values in a TIFF page mean
+SMALLEST_SHARED = 25_000  # pixels; threads on smaller pictures only wait for the interpreter
 DAMAGE = (EOFError, IndexError, OSError, RuntimeError, TokenError, ValueError, struct.error)
 
 
@@ -28,15 +34,19 @@ def _reading(path: Path, kind: str) -> Iterator[None]:
 
 
 class Stack:
-    """Pictures of one size, of which ``load(start, stop)`` yields any run."""
+    """Pictures of one size, of which ``load(start, stop)`` yields any run.
+
+    It is ``divisible`` if its pictures are compressed one by one, so that threads can share them.
+    """
 
     def __init__(
         self,
         names: list[str],
         load: Callable[[int, int], Iterator[Array]],
         durations: list[float] | None = None,
+        divisible: bool = False,
     ) -> None:
-        self.names, self.load = names, load
+        self.names, self.load, self.divisible = names, load, divisible
         first = self._picture(next(load(0, 1)), 0)
         self.shape = first.shape
         ends = np.cumsum(durations) if durations else np.arange(1, len(names) + 1) / DEFAULT_FPS
@@ -61,7 +71,7 @@ class Stack:
             return array
         return array[..., :3] if channels >= 3 else array[..., 0]
 
-    def frames(self, view: View, rough: bool = False) -> Iterator[Array]:
+    def frames(self, view: View, rough: bool = False) -> Frames:
         """The frames of a view. There is no rougher way to decode these."""
         for index, array in enumerate(self.load(view.start, view.stop), view.start):
             frame = self._picture(array, index)
@@ -71,6 +81,16 @@ class Stack:
                     f"{self.info.dtype}, but {self.names[index]} is {frame.shape} {frame.dtype}"
                 )
             yield view.apply(frame)
+
+    def read_at_once(self, view: View, video: Array, advance: Advance) -> bool:
+        """Fill ``video`` on several threads. False if it is better read in order."""
+        with serial_blas() as cores:
+            if cores == 1 or not self.divisible or prod(self.info.size) < SMALLEST_SHARED:
+                return False
+        edges = np.linspace(view.start, view.stop, min(cores, MOST_DECODERS) + 1).astype(int)
+        runs = [range(start, stop) for start, stop in pairwise(edges) if start < stop]
+        parts = [(run, self.frames(replace(view, start=run.start, stop=run.stop))) for run in runs]
+        return fill_at_once(video, view.start, parts, len(parts), advance)
 
 
 def _numbered(path: Path, count: int) -> list[str]:
@@ -86,6 +106,13 @@ def open_npy(path: Path) -> Stack:
     return Stack(_numbered(path, len(array)), lambda start, stop: iter(array[start:stop]))
 
 
+def _is_gray(picture: Image.Image) -> bool:
+    if picture.mode == "L":
+        return True
+    colours: Any = picture.convert("RGB").getcolors(256)  # None if there are more
+    return colours is not None and all(min(rgb) == max(rgb) for _, rgb in colours)
+
+
 def open_gif(path: Path) -> Stack:
     """An animated GIF or WebP, which counts as grey if no frame has any colour."""
     gray, durations = True, []
@@ -93,7 +120,7 @@ def open_gif(path: Path) -> Stack:
         for frame in ImageSequence.Iterator(gif):
             frame.load()
             durations.append((frame.info.get("duration") or 100) / 1000)  # as browsers do
-            gray = gray and not np.diff(np.asarray(frame.convert("RGB"))).any()
+            gray = gray and _is_gray(frame)
         # Some sites append a little text after the marker.
         if gif.format == "GIF" and b"\0;" not in path.read_bytes().rstrip(b"\0")[-256:]:
             raise EOFError("its end marker is missing")
@@ -118,6 +145,7 @@ def open_tiff(path: Path) -> Stack:
         if any(tiff.filehandle.read(tiff.tiff.offsetsize)):
             raise EOFError(f"page {count + 1} is missing")
         series: Any = tiff.series[0]
+        compressed = count > 1 and tiff.pages.first.compression != tifffile.COMPRESSION.NONE
         axes = [axis for axis, size in zip(series.axes, series.shape, strict=True) if size > 1]
         settings = tiff.imagej_metadata or {}
         fps = float(settings.get("fps", 0))
@@ -141,7 +169,7 @@ def open_tiff(path: Path) -> Stack:
 
     count = count if array is None else len(array)
     timed = 0.0001 <= interval <= 100  # a rate that write_video accepts
-    return Stack(_numbered(path, count), load, [interval] * count if timed else None)
+    return Stack(_numbered(path, count), load, [interval] * count if timed else None, compressed)
 
 
 def _tiff_picture(page: Any) -> Array:
@@ -178,10 +206,10 @@ def _still(path: Path) -> Array:
             with TiffFile(path) as tiff:
                 return _tiff_picture(tiff.pages[0])
         with Image.open(path) as image:
-            upright = ImageOps.exif_transpose(image)
+            ImageOps.exif_transpose(image, in_place=True)
             if image.mode == "I":  # a 16-bit PGM
-                return np.asarray(upright, np.uint16)
-            return np.asarray(upright.convert("RGB") if image.mode in ("P", "CMYK") else upright)
+                return np.asarray(image, np.uint16)
+            return np.asarray(image.convert("RGB") if image.mode in ("P", "CMYK") else image)
 
 
 def open_folder(path: Path) -> Stack:
@@ -189,4 +217,8 @@ def open_folder(path: Path) -> Stack:
     files = frame_files(path)
     if is_tiff_stack(files[0]):
         raise ValueError(f"{files[0]} is a stack of frames, not one frame; give that file itself")
-    return Stack(list(map(str, files)), lambda start, stop: map(_still, files[start:stop]))
+    return Stack(
+        list(map(str, files)),
+        lambda start, stop: map(_still, files[start:stop]),
+        divisible=files[0].suffix.lower() not in (".bmp", ".pgm", ".ppm"),
+    )

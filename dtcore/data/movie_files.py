@@ -11,7 +11,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from dtcore.data.movie_index import index_frames
-from dtcore.data.video_source import DEFAULT_FPS, VideoInfo, View
+from dtcore.data.video_source import DEFAULT_FPS, Frames, VideoInfo, View
 from dtcore.methods.checks import Array
 
 TEXT_ART = ("ansi", "bintext", "idf", "xbin")  # FFmpeg will play a text file as one of these
@@ -128,7 +128,7 @@ class Movie:
         """The frames of a view, in order."""
         return self.pictures(self._decoded(view.start, view.stop, rough), view)
 
-    def pictures(self, frames: Iterable[Any], view: View) -> Iterator[Array]:
+    def pictures(self, frames: Iterable[Any], view: View) -> Frames:
         """Decoded frames as upright arrays, in the size and colours of a view."""
         deep = self.info.dtype == np.uint16
         layout = ("gray16le" if deep else "gray") if view.gray else ("rgb48le" if deep else "rgb24")

@@ -3,61 +3,42 @@
 FFmpeg's threads wait for the frames that theirs refer to. Stretches wait for nothing.
 """
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from itertools import dropwhile, pairwise
-from threading import Event
 from typing import Any
 
 import numpy as np
 from av.video.frame import PictureType
 
 from dtcore.data.movie_files import MOST_THREADS, Movie, decode_only, seek
+from dtcore.data.stretches import MOST_DECODERS, Advance, fill_at_once
 from dtcore.data.video_source import View
 from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array
 
-MOST_DECODERS = 4  # each holds its own reference frames
 STRETCHES_PER_DECODER = 6
 SHORTEST_STRETCH = 2_000_000  # pixels; fewer do not repay opening the file again
 
 
 def read_in_stretches(
-    movie: Movie, view: View, rough: bool, video: Array, advance: Callable[[], Any]
+    movie: Movie, view: View, rough: bool, video: Array, advance: Advance
 ) -> bool:
-    """Fill ``video``, calling ``advance`` for each frame. False if it must be read in order.
-
-    Any fault gives False too, since only reading in order tells damage from a false key frame.
-    """
+    """Fill ``video``, calling ``advance`` for each frame. False if it must be read in order."""
     with serial_blas() as cores:
         decoders = min(cores, MOST_DECODERS)
     stretches = _stretches(movie, view, decoders * STRETCHES_PER_DECODER)
     if min(decoders, len(stretches)) < 2:
         return False
-    abandoned = Event()
-
-    def fill(stretch: range, threads: int) -> None:
-        frames = movie.pictures(_decoded(movie, stretch, rough, threads), view)
-        try:
-            for index, frame in zip(stretch, frames, strict=True):
-                if abandoned.is_set():
-                    return
-                video[index - view.start] = frame
-                advance()
-        except ValueError:
-            abandoned.set()
-
     # The largest go first. One that would outlast the others gets threads of its own.
     stretches.sort(key=lambda stretch: -movie.weights[stretch].sum())
     work = np.array([movie.weights[stretch].sum() for stretch in stretches])
     shares = np.maximum(work / np.cumsum(work[::-1])[::-1], 1 / decoders)
     threads = (np.rint(2 * cores * shares) - 1).clip(1, MOST_THREADS).astype(int).tolist()
-    with ThreadPoolExecutor(decoders) as pool:
-        try:
-            list(pool.map(fill, stretches, threads))
-            return not abandoned.is_set()
-        finally:
-            abandoned.set()  # so that Ctrl-C does not wait for a long stretch
+    parts = [
+        (stretch, movie.pictures(_decoded(movie, stretch, rough, count), view))
+        for stretch, count in zip(stretches, threads, strict=True)
+    ]
+    return fill_at_once(video, view.start, parts, decoders, advance)
 
 
 def _stretches(movie: Movie, view: View, most: int) -> list[range]:

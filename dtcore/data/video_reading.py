@@ -1,6 +1,6 @@
 """Reading a video, whatever its format, cropped and resized as it is decoded."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import lru_cache
 from math import sqrt
@@ -27,9 +27,9 @@ STACKS = {
 
 
 @lru_cache(maxsize=8)
-def _movie(path: Path, *version: int) -> Movie:
+def _scanned(opener: Callable[[Path], Any], path: Path, *version: int) -> Any:
     """Asking for a file's facts and then its frames scans it once, unless it changed."""
-    return Movie(path)
+    return opener(path)
 
 
 def _open(name: FilePath) -> Any:
@@ -37,15 +37,16 @@ def _open(name: FilePath) -> Any:
     if not path.exists():
         raise FileNotFoundError(f"{path} does not exist")
     stat = path.stat()
+    version = stat.st_ino, stat.st_size, stat.st_ctime_ns
     if not path.is_dir():
         if stat.st_size == 0:
             raise ValueError(f"{path} is empty: it has 0 bytes")
         if path.suffix.lower() not in STACKS:
-            return _movie(path, stat.st_ino, stat.st_size, stat.st_ctime_ns)
+            return _scanned(Movie, path, *version)
     from dtcore.data import image_stacks
 
-    opener = "open_folder" if path.is_dir() else STACKS[path.suffix.lower()]
-    return getattr(image_stacks, opener)(path)
+    opener = getattr(image_stacks, "open_folder" if path.is_dir() else STACKS[path.suffix.lower()])
+    return _scanned(opener, path, *version) if opener is image_stacks.open_gif else opener(path)
 
 
 def _numbers(values: Any, name: str, parts: Sequence[str]) -> Any:
@@ -132,7 +133,11 @@ def read_video(
     check_fits(str(path), view.shape, source.info.dtype.itemsize, view.start)
     video, count = np.empty(view.shape, source.info.dtype), 0
     with _progress_bar(len(video), progress) as bar:
-        if isinstance(source, Movie) and read_in_stretches(source, view, rough, video, bar.update):
+        if (
+            read_in_stretches(source, view, rough, video, bar.update)
+            if isinstance(source, Movie)
+            else source.read_at_once(view, video, bar.update)
+        ):
             return video
         bar.reset()
         for count, frame in enumerate(source.frames(view, rough), 1):

@@ -1,5 +1,6 @@
 """What every kind of video file has in common: its facts, and the view of it that is asked for."""
 
+from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,8 @@ from dtcore.methods.checks import Array
 from dtcore.methods.frames import to_gray
 
 DEFAULT_FPS = 25.0
+
+Frames = Generator[Array, None, None]
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from dtcore.atomic import FilePath, atomic_path
+from dtcore.data.palettes import with_palette
 from dtcore.methods.checks import Array, as_video
 
 FORMATS = {".mp4": "mp4", ".mov": "mov", ".gif": "gif"}
@@ -161,19 +162,14 @@ def _encode_h264(
 
 
 def _encode_gif(container: Any, first: Array, rest: Iterator[Array], rate: Fraction) -> None:
-    from PIL import Image
-
     stream = container.add_stream("gif", rate, {"gifflags": "0", "global_palette": "0"})
     stream.height, stream.width = first.shape[:2]
     stream.pix_fmt = "pal8"
     palette = np.full((256, 4), 255, np.uint8)  # alpha, red, green, blue
-    palette[:, 1:] = np.arange(256)[:, None]
     for index, frame in enumerate(chain([first], rest)):
-        if frame.ndim == 3:
-            image = Image.fromarray(frame).quantize(method=Image.Quantize.MEDIANCUT)
-            colours = np.reshape(image.getpalette() or [], (-1, 3))
-            frame, palette[: len(colours), 1:] = np.asarray(image), colours
-        planes: Any = (np.array(frame, order="C"), palette.copy())
+        indices, colours = with_palette(frame)
+        palette[: len(colours), 1:] = colours
+        planes: Any = (np.array(indices, order="C"), palette.copy())
         picture = av.VideoFrame.from_ndarray(planes, format="pal8")
         picture.pts = index
         container.mux(stream.encode(picture))

@@ -2,7 +2,9 @@ import csv
 
 import numpy as np
 import pytest
+import skimage.data
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 
 import dtcore as dt
 from dtcore.data.tables import write_csv
@@ -18,10 +20,27 @@ def test_colours_survive_and_are_not_stretched(tmp_path, suffix, shape, dtype, w
     assert (dt.video_info(path).size, dt.video_info(path).fps) == (shape, 20)
 
 
-def test_grey_gif_is_exact(tmp_path):
-    video = np.random.default_rng(0).integers(0, 256, (4, 9, 11), np.uint8)
+@pytest.mark.parametrize("shape", [(4, 29, 31), (4, 16, 16, 3)])
+def test_a_gif_of_greys_or_few_colours_is_exact(tmp_path, shape):
+    video = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     dt.write_video(tmp_path / "v.gif", iter(video))
     assert_array_equal(dt.read_video(tmp_path / "v.gif"), video)
+
+
+@pytest.mark.parametrize("picture", ["astronaut", "coffee", "chelsea"])
+def test_a_gif_of_a_photograph_is_as_true_as_median_cut(tmp_path, picture):
+    frame = getattr(skimage.data, picture)()[::2, ::2]
+    dt.write_video(tmp_path / "v.gif", frame[None])
+    ours, theirs = dt.read_video(tmp_path / "v.gif")[0], Image.fromarray(frame).quantize()
+    errors = [np.mean((frame - np.float32(kept)) ** 2) for kept in (ours, theirs.convert("RGB"))]
+    assert errors[0] < errors[1]
+
+
+def test_a_gif_keeps_a_small_bright_object(tmp_path):
+    video = np.random.default_rng(0).integers(100, 120, (2, 90, 120, 3), np.uint8)
+    video[:, :2, :2] = 255, 0, 0
+    dt.write_video(tmp_path / "v.gif", video)
+    assert_allclose(dt.read_video(tmp_path / "v.gif").astype(int), video, atol=2)
 
 
 def test_grey_mp4_keeps_black_white_and_a_broadcast_rate(tmp_path):

@@ -4,7 +4,9 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_array_equal
+from PIL import Image
 from threadpoolctl import threadpool_limits
 
 import dtcore as dt
@@ -112,3 +114,26 @@ def test_an_interruption_stops_every_stretch(tmp_path, outcomes):
     with pytest.raises(KeyboardInterrupt):
         movie_stretches.read_in_stretches(movie, view, False, np.empty(view.shape, "u1"), advance)
     assert len(done) < 30
+
+
+@pytest.mark.parametrize("start, stop", [(0, 9), (2, 7), (8, 9)])
+def test_pictures_shared_among_threads_stay_in_order(tmp_path, start, stop):
+    video = np.random.default_rng(0).integers(0, 256, (9, 160, 170), np.uint8)
+    tifffile.imwrite(stack := tmp_path / "stack.tif", video, compression="zlib")
+    for index, frame in enumerate(video):
+        Image.fromarray(frame).save(tmp_path / f"{index}.png")
+    for path in (tmp_path, stack):
+        source, part = video_reading._open(path), np.zeros_like(video[start:stop])
+        view = video_reading._view(source.info, None, False, start, stop, None)
+        with threadpool_limits(2, "blas"):
+            assert source.read_at_once(view, part, lambda: None)
+        assert_array_equal(part, video[start:stop])
+
+
+def test_the_first_damaged_picture_is_the_one_named(tmp_path):
+    for index in range(10):
+        Image.new("L", (170, 160)).save(tmp_path / f"{index}.png")
+    for index in (4, 5):
+        (tmp_path / f"{index}.png").write_text("not a picture")
+    with threadpool_limits(2, "blas"), pytest.raises(ValueError, match=r"4\.png is truncated"):
+        dt.read_video(tmp_path)
