@@ -1,13 +1,9 @@
-"""Fitting, synthesis and reading video."""
+"""Fitting and synthesis."""
 
 import warnings
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import av
 import numpy as np
-from PIL import Image
 from pydmd import DMD
 from sklearn.decomposition import PCA
 
@@ -18,7 +14,6 @@ from dtcore.data.simulators import simulate
 from tests.oracles.textures import centred, plain_frames, singular_values
 
 ORDER, FRAMES = 50, 300
-SCRATCH = TemporaryDirectory()
 VIDEOS = {
     "320×240×150, n = 50": lambda: simulate("ocean", 150, (240, 320), seed=5, gray=True),
     "1020×760×150, n = 50": lambda: np.array(list(enlarged("river", 150, (760, 1020), 4))),
@@ -57,19 +52,6 @@ def syntheses_agree(_, ours, theirs):
     return ours.shape == theirs.shape and np.isclose(*spreads, rtol=0.15)
 
 
-def video_file(n_frames):
-    path = Path(SCRATCH.name, f"{n_frames}.mp4")
-    dt.write_video(path, enlarged("ocean", n_frames, (720, 1280), 8, gray=False), crf=23)
-    return path
-
-
-def decode_then_resize(path):
-    with av.open(str(path)) as container:
-        container.streams.video[0].thread_type = "AUTO"
-        images = (frame.to_image() for frame in container.decode(video=0))
-        return np.array([image.resize((320, 180), Image.Resampling.BOX) for image in images])
-
-
 JOBS = [
     Job(
         name="Fit a texture",
@@ -89,12 +71,5 @@ JOBS = [
         agree=syntheses_agree,
         at_least=4,
         aim=8,
-    ),
-    Job(
-        name="Read 720p at 320×180",
-        inputs={f"{count} frames": lambda count=count: video_file(count) for count in (60, 600)},
-        ours=lambda path: dt.read_video(path, size=(180, 320)),
-        peers={"PyAV, then Pillow": decode_then_resize},
-        agree=lambda _, ours, theirs: np.abs(ours - theirs.astype(np.int16)).mean() < 3,
     ),
 ]

@@ -16,11 +16,18 @@ def atomic_path(path: FilePath) -> Iterator[Path]:
     if target.is_dir():
         raise IsADirectoryError(f"cannot write {path}: it is a folder; give a file name")
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
+    with scratch_folder(path) as scratch:
+        yield scratch / target.name
+        (scratch / target.name).replace(target)
+
+
+@contextmanager
+def scratch_folder(path: FilePath) -> Iterator[Path]:
+    """A folder beside ``path`` to prepare it in. A full disk is reported under that name."""
+    with TemporaryDirectory(prefix=".partial-", dir=Path(path).resolve().parent) as scratch:
         try:
-            yield Path(scratch, target.name)
+            yield Path(scratch)
         except OSError as error:
             if error.filename or str(path) in str(error):
                 raise
             raise OSError(f"cannot write {path}: {error.strerror or error}") from error
-        Path(scratch, target.name).replace(target)

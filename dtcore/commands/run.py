@@ -10,9 +10,9 @@ import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+from dtcore.atomic import scratch_folder
 from dtcore.commands.chapters import add_chapter_arguments, data_parameters, find_chapter
 from dtcore.commands.options import check_output
 
@@ -100,7 +100,7 @@ def _write_report(notebook: dict[str, Any], report: Path) -> None:
     }
     config = site.settings(links=False)
     config["sphinx"]["config"]["suppress_warnings"] = ["myst.xref_missing"]
-    with TemporaryDirectory(prefix=".partial-", dir=report.parent) as scratch:
-        html = site.render(files, config, "_toc.yml", Path(scratch))
+    with scratch_folder(report) as scratch:
+        html = site.render(files, config, "_toc.yml", scratch)
         shutil.rmtree(report, ignore_errors=True)
         html.replace(report)

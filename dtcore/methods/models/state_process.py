@@ -53,6 +53,8 @@ class StateProcess:
                 (A, Q), S, stable = yule_walker(faded), faded.T @ faded / len(faded), True
             else:
                 A, Q = A * scale / scale[:, None], Q / scale / scale[:, None]
+                if np.diag(Q).min() < -1e-6:
+                    raise ValueError("Q is not a covariance: it gives a state a negative variance")
                 S = solve_discrete_lyapunov(A, Q) if spectral_radius(A) < 1 else np.zeros_like(Q)
                 # Unstable, or driven by no noise: there is no long run to draw from.
                 if not (stable := bool(np.diag(S).max() > 1e-6)):

@@ -73,6 +73,11 @@ def test_an_uncentred_model_keeps_its_scene():
     assert late.mean() == pytest.approx(video.mean(), rel=0.02)
 
 
+def test_a_negative_variance_is_refused(wave):
+    with pytest.raises(ValueError, match="Q is not a covariance"):
+        replace(wave, Q=-np.eye(wave.order)).synthesize(5)
+
+
 def test_an_unstable_model_grows_and_then_says_so(wave):
     unstable = replace(wave, A=1.1 * wave.A)
     frames = unstable.synthesize(100, seed=0)
