@@ -23,9 +23,9 @@ has the checks. Inputs are simulated. Short jobs can vary by a third from run to
 LIMITS = """\
 Some jobs stand near a floor. Synthesis and the Martin matrix spend over half their time in one
 matrix product. Finding events must decode every frame, or lose exact cuts and changes of speed,
-and decoding alone takes over half of PySceneDetect's time. pandas reads a CSV faster than
-`read_tracks` does, most of all one with gaps, but importing it takes longer than either needs for
-a file of these sizes.
+and decoding alone takes about half of PySceneDetect's time. Reading a GIF and writing an mp4 are
+nearly all the work of a codec that the peer uses too. pandas reads a long CSV faster than
+`read_tracks` does, but importing it takes longer than either needs for a file of these sizes.
 """
 GROWTH = """\
 ## How cost grows

@@ -6,7 +6,7 @@ Time is the first axis: a video is ``(T, H, W)`` or ``(T, H, W, 3)``, a track is
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.1"
+__version__ = "0.2.2"
 
 # Each name is imported on first use, so that a command loads only what it needs.
 _MODULES = {

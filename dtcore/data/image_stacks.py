@@ -11,10 +11,12 @@ from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
+import av
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
 from dtcore.data.frame_folders import frame_files
+from dtcore.data.movie_files import NO_PROBING
 from dtcore.data.stretches import MOST_DECODERS, Advance, fill_at_once
 from dtcore.data.video_source import DEFAULT_FPS, Frames, VideoInfo, View
 from dtcore.methods.blocks import serial_blas
@@ -29,6 +31,8 @@ DAMAGE = (EOFError, IndexError, OSError, RuntimeError, TokenError, ValueError, s
 def _reading(path: Path, kind: str) -> Iterator[None]:
     try:
         yield
+    except Image.DecompressionBombError as error:
+        raise ValueError(f"{path} is damaged, or its pictures are too large ({error})") from error
     except DAMAGE as error:
         raise ValueError(f"{path} is truncated, or is not {kind} ({error})") from error
 
@@ -113,23 +117,39 @@ def _is_gray(picture: Image.Image) -> bool:
     return colours is not None and all(min(rgb) == max(rgb) for _, rgb in colours)
 
 
+def _delays(path: Path, animation: Any) -> list[float]:
+    """Seconds for each frame, or 0. Pillow must decode a frame to tell; FFmpeg need not."""
+    if animation.format == "GIF":
+        options = {**NO_PROBING, "min_delay": "1"}
+        with av.open(str(path.resolve()), format="gif", options=options) as container:
+            packets: Any = container.demux()
+            delays = [
+                float(packet.duration * packet.time_base) for packet in packets if packet.size
+            ]
+        if len(delays) == animation.n_frames:
+            return delays
+    delays = []
+    for frame in ImageSequence.Iterator(animation):
+        frame.load()
+        delays.append((frame.info.get("duration") or 0) / 1000)
+    return delays
+
+
 def open_gif(path: Path) -> Stack:
     """An animated GIF or WebP, which counts as grey if no frame has any colour."""
-    gray, durations = True, []
-    with _reading(path, "an animated picture"), Image.open(path) as gif:
-        for frame in ImageSequence.Iterator(gif):
-            frame.load()
-            durations.append((frame.info.get("duration") or 100) / 1000)  # as browsers do
-            gray = gray and _is_gray(frame)
+    reading = partial(_reading, path, "an animated picture")
+    with reading(), Image.open(path) as gif:
         # Some sites append a little text after the marker.
         if gif.format == "GIF" and b"\0;" not in path.read_bytes().rstrip(b"\0")[-256:]:
             raise EOFError("its end marker is missing")
+        durations = [delay or 0.1 for delay in _delays(path, gif)]  # as browsers do
+        mode = "L" if all(map(_is_gray, ImageSequence.Iterator(gif))) else "RGB"
 
     def load(start: int, stop: int) -> Iterator[Array]:
-        with Image.open(path) as gif:
+        with reading(), Image.open(path) as gif:
             for index in range(start, stop):
                 gif.seek(index)
-                yield np.asarray(gif.convert("L" if gray else "RGB"))
+                yield np.asarray(gif if gif.mode == mode else gif.convert(mode))
 
     return Stack(_numbered(path, len(durations)), load, durations)
 

@@ -121,6 +121,23 @@ def test_animations(tmp_path, name, trailer):
     assert dt.video_info(path).fps == 20
 
 
+@pytest.mark.parametrize("suffix", ["gif", "webp"])
+def test_an_animation_with_uneven_delays_and_late_colour(tmp_path, suffix):
+    video, path = steps(5).copy(), tmp_path / f"v.{suffix}"
+    video[-1, 0, 0] = 200, 0, 0
+    first, *rest = map(Image.fromarray, video)
+    first.save(path, save_all=True, append_images=rest, duration=[10, 0, 250, 40, 20], lossless=1)
+    assert_array_equal(dt.read_video(path), video)
+    assert dt.video_info(path).times == pytest.approx([0, 0.01, 0.11, 0.36, 0.4])
+
+
+def test_a_gif_that_claims_a_vast_size(tmp_path):
+    Image.fromarray(steps(1)[0]).save(path := tmp_path / "v.gif")
+    path.write_bytes(path.read_bytes()[:6] + b"\xff" * 4 + path.read_bytes()[10:])
+    with pytest.raises(ValueError, match="too large"):
+        dt.read_video(path)
+
+
 def test_tiff_values_mean_what_the_file_says(tmp_path):
     path, colour = tmp_path / "v.tif", steps(6) // np.uint8([1, 2, 3])
     first, *rest = (Image.fromarray(frame).quantize() for frame in colour)
