@@ -1,4 +1,6 @@
-"""The 256 colours that a frame keeps in a GIF."""
+"""The 256 colours that each frame keeps in a GIF."""
+
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -6,45 +8,71 @@ from dtcore.methods.checks import Array
 
 COLOURS = 256
 LEVELS = 64  # of each channel, in the histogram that stands in for the pixels
-SAMPLE = 4000  # cells of that histogram, on which the colours are refined
+FEWEST_CELLS = 1024  # with fewer, the histogram would show as bands, and median cut is quick
+SAMPLE = 4000  # cells on which the colours are refined
 ROUNDS = 3
+FLAT = 0.02  # a cell with this share of the pixels is a flat area, whose colour is kept
+DRIFT = np.array([0.1, 0.5])  # in the mean and the worst squared error, before colours change
 
 
-def with_palette(frame: Array) -> tuple[Array, Array]:
-    """A ``uint8`` frame as ``(H, W)`` indices and their ``(n, 3)`` colours; exact if n allows."""
+def with_palettes(frames: Iterable[Array]) -> Iterator[tuple[Array, Array]]:
+    """Each ``uint8`` frame as ``(H, W)`` indices and their ``(n, 3)`` colours.
+
+    Colours are kept for as long as they serve, since new ones make still areas flicker.
+    """
+    colours, fitted = np.zeros((1, 3), np.float32), np.zeros(2)
+    for frame in frames:
+        if frame.ndim == 2:
+            yield frame, np.arange(COLOURS).repeat(3).reshape(-1, 3)
+            continue
+        red, green, blue = np.moveaxis(frame // (256 // LEVELS), 2, 0)
+        cell_of = ((red.astype(np.int32) * LEVELS + green) * LEVELS + blue).astype(np.intp).ravel()
+        counts = np.bincount(cell_of)
+        cells = np.flatnonzero(counts > 0)
+        if len(cells) < FEWEST_CELLS:
+            yield _median_cut(frame)
+            continue
+        sums = [np.bincount(cell_of, channel)[cells] for channel in frame.reshape(-1, 3).T]
+        points, shares = (sums / counts[cells]).T.astype(np.float32), counts[cells] / len(cell_of)
+        nearest, errors = _assigned(points, shares, colours)
+        flat_error = np.abs(points - colours[nearest])[shares > FLAT].max(initial=0)
+        if flat_error >= 1 or (np.abs(errors - fitted) > DRIFT * fitted).any():
+            colours = np.rint(_k_means(points, shares))
+            nearest, fitted = _assigned(points, shares, colours)
+        index_of = np.zeros(len(counts), np.uint8)
+        index_of[cells] = nearest
+        yield index_of.take(cell_of).reshape(frame.shape[:2]), colours
+
+
+def _median_cut(frame: Array) -> tuple[Array, Array]:
     from PIL import Image
 
-    if frame.ndim == 2:
-        return frame, np.arange(COLOURS).repeat(3).reshape(-1, 3)
-    image = Image.fromarray(frame)
-    if image.getcolors(COLOURS):
-        image = image.quantize(method=Image.Quantize.MEDIANCUT)
-        return np.asarray(image), np.reshape(image.getpalette() or [], (-1, 3))
-    width = 256 // LEVELS
-    red, green, blue = np.moveaxis(frame // width, 2, 0)
-    cell_of = (red.astype(np.int32) * LEVELS + green) * LEVELS + blue
-    counts = np.bincount(cell_of.ravel())
-    cells = np.flatnonzero(counts > 0)
-    levels = np.column_stack(np.unravel_index(cells, (LEVELS,) * 3))
-    points = (levels * width + (width - 1) / 2).astype(np.float32)
-    colours = _k_means(points, counts[cells])
-    index_of = np.zeros(len(counts), np.uint8)
-    index_of[cells] = _nearest(points, colours)
-    return index_of.take(cell_of), np.rint(colours)
+    image = Image.fromarray(frame).quantize(method=Image.Quantize.MEDIANCUT)
+    return np.asarray(image), np.reshape(image.getpalette() or [], (-1, 3))
 
 
-def _k_means(points: Array, weights: Array) -> Array:
+def _assigned(points: Array, shares: Array, colours: Array) -> tuple[Array, Array]:
+    """Each point's nearest colour, and the mean and the worst squared error."""
+    nearest = _nearest(points, colours)
+    squares = np.square(points - colours[nearest]).sum(axis=1)
+    return nearest, np.array([np.sum(squares * shares), squares.max()])
+
+
+def _k_means(points: Array, shares: Array) -> Array:
     """Started so that common colours get more places, yet rare ones get some."""
-    shares = np.cumsum(weights**0.5)
-    starts = np.searchsorted(shares, (np.arange(COLOURS) + 0.5) / COLOURS * shares[-1])
-    centres = points[np.unique(starts)] if len(points) > COLOURS else points.copy()
+    flat = points[shares > FLAT]
+    points, shares = points[shares <= FLAT], shares[shares <= FLAT]
+    free, ranks = COLOURS - len(flat), np.cumsum(shares**0.5)
+    starts = np.unique(np.searchsorted(ranks, (np.arange(free) + 0.5) / free * ranks[-1]))
+    centres = np.vstack([flat, points[starts]])
     step = -(-len(points) // SAMPLE)
-    points, weights = points[::step], weights[::step]
+    points, shares = points[::step], shares[::step]
     for _ in range(ROUNDS):
         nearest = _nearest(points, centres)
-        totals = np.bincount(nearest, weights, len(centres))
+        totals = np.bincount(nearest, shares, len(centres))
+        totals[: len(flat)] = 0
         for centre, values in zip(centres.T, points.T, strict=True):
-            sums = np.bincount(nearest, weights * values, len(centres))
+            sums = np.bincount(nearest, shares * values, len(centres))
             np.divide(sums, totals, out=centre, where=totals > 0)
     return centres
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import lru_cache
 from math import sqrt
 from pathlib import Path
@@ -77,7 +78,8 @@ def _view(info: VideoInfo, size: Any, gray: bool, start: int, stop: int | None, 
 
 def video_info(path: FilePath) -> VideoInfo:
     """The frame rate, size and length of anything that `read_video` reads."""
-    return _open(path).info
+    info: VideoInfo = _open(path).info
+    return replace(info, times=info.times.copy())  # the original is kept for the next call
 
 
 def iter_frames(

@@ -11,7 +11,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from dtcore.atomic import FilePath, atomic_path
-from dtcore.data.palettes import with_palette
+from dtcore.data.palettes import with_palettes
 from dtcore.methods.checks import Array, as_video
 
 FORMATS = {".mp4": "mp4", ".mov": "mov", ".gif": "gif"}
@@ -166,8 +166,7 @@ def _encode_gif(container: Any, first: Array, rest: Iterator[Array], rate: Fract
     stream.height, stream.width = first.shape[:2]
     stream.pix_fmt = "pal8"
     palette = np.full((256, 4), 255, np.uint8)  # alpha, red, green, blue
-    for index, frame in enumerate(chain([first], rest)):
-        indices, colours = with_palette(frame)
+    for index, (indices, colours) in enumerate(with_palettes(chain([first], rest))):
         palette[: len(colours), 1:] = colours
         planes: Any = (np.array(indices, order="C"), palette.copy())
         picture = av.VideoFrame.from_ndarray(planes, format="pal8")

@@ -128,6 +128,7 @@ def test_an_animation_with_uneven_delays_and_late_colour(tmp_path, suffix):
     first, *rest = map(Image.fromarray, video)
     first.save(path, save_all=True, append_images=rest, duration=[10, 0, 250, 40, 20], lossless=1)
     assert_array_equal(dt.read_video(path), video)
+    dt.video_info(path).times[:] = 0
     assert dt.video_info(path).times == pytest.approx([0, 0.01, 0.11, 0.36, 0.4])
 
 

@@ -28,19 +28,26 @@ def test_a_gif_of_greys_or_few_colours_is_exact(tmp_path, shape):
 
 
 @pytest.mark.parametrize("picture", ["astronaut", "coffee", "chelsea"])
-def test_a_gif_of_a_photograph_is_as_true_as_median_cut(tmp_path, picture):
-    frame = getattr(skimage.data, picture)()[::2, ::2]
+@pytest.mark.parametrize("dimming", [1, 8])
+def test_a_gif_of_a_photograph_is_as_true_as_median_cut(tmp_path, picture, dimming):
+    frame = getattr(skimage.data, picture)()[::2, ::2] // dimming
     dt.write_video(tmp_path / "v.gif", frame[None])
     ours, theirs = dt.read_video(tmp_path / "v.gif")[0], Image.fromarray(frame).quantize()
     errors = [np.mean((frame - np.float32(kept)) ** 2) for kept in (ours, theirs.convert("RGB"))]
-    assert errors[0] < errors[1]
+    assert errors[0] <= errors[1]
 
 
-def test_a_gif_keeps_a_small_bright_object(tmp_path):
-    video = np.random.default_rng(0).integers(100, 120, (2, 90, 120, 3), np.uint8)
-    video[:, :2, :2] = 255, 0, 0
+def test_a_gif_keeps_flat_areas_still_areas_and_a_small_newcomer(tmp_path):
+    video = np.full((4, 280, 300, 3), (40, 60, 120), np.uint8)
+    video[:, :256, :256] = skimage.data.astronaut()[::2, ::2]
+    for t in range(4):
+        video[t, 100 + t : 120 + t, :20] = video[0, :20, 100:120]
+    video[3, -6:, -6:] = 0, 255, 0
     dt.write_video(tmp_path / "v.gif", video)
-    assert_allclose(dt.read_video(tmp_path / "v.gif").astype(int), video, atol=2)
+    kept = dt.read_video(tmp_path / "v.gif")
+    assert_array_equal(kept[:, 260:270], video[:, 260:270])
+    assert np.mean(kept[0, 130:] != kept[2, 130:]) < 0.01
+    assert_allclose(kept[3, -1, -1].astype(int), (0, 255, 0), atol=40)
 
 
 def test_grey_mp4_keeps_black_white_and_a_broadcast_rate(tmp_path):
