@@ -4,9 +4,10 @@ import csv
 import re
 import struct
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
@@ -20,8 +21,8 @@ MISSING = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ \xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 GAP = re.compile(rb",(?:nan|NaN|NA|)(?=,)")  # the commonest ways to write one
-QUOTED_CELL = re.compile(r'"(?<![^\n,;\t|]")(?:[^"]|"")*+"(?![^\n,;\t|])')
-ROW_OF_NUMBERS = re.compile(r"\n-?[\d.]+[,;\t|]|[,;\t|]-?[\d.]+[,;\t|\n]")
+QUOTED_CELL = r'"(?<![^\n{0}]")(?:[^"]|"")*+"(?![^\n{0}])'  # between these delimiters
+DELIMITERS = "\t;|,"
 # The layout is worked out from this many lines.
 SAMPLE = 100
 LINES_AT_ONCE = 1000  # so that their numbers, as Python objects, stay in the cache
@@ -45,15 +46,18 @@ def read_delimited(path: Path, delimiter: str | None) -> Table:
     if "\0" in content:
         raise ValueError("it is not UTF-8 text; save it as CSV (UTF-8), .npy or .bvh")
     lines = content.rstrip("\n").split("\n")
-    if '"' in content and any(line.count('"') % 2 for line in lines):
-        lines = QUOTED_CELL.sub(_unbroken, content).rstrip("\n").split("\n")
-    top = dict(islice(_filled(lines), SAMPLE))
-    comments = [_comment(line) for line in top.values()]
+    has_open_quote = '"' in content and any(line.count('"') % 2 for line in lines)
     guessed = delimiter is None
-    delimiter = delimiter or _delimiter([line for line in top.values() if not _comment(line)])
+    if has_open_quote:
+        lines = _joined(content, DELIMITERS, lambda cell: True)
+    delimiter = delimiter or _delimiter(_top(lines).values())
     if len(delimiter) != 1:
         raise ValueError(f"delimiter must be one character, got {delimiter!r}")
+    if has_open_quote:
+        lines = _joined(content, delimiter, partial(_is_one_cell, delimiter))
 
+    top = _top(lines)
+    comments = [_comment(line) for line in top.values()]
     headless = [line.removeprefix("#").strip(" ") for line in top.values()]
     sample = [list(map(str.strip, cells)) for cells in _split(headless, delimiter)]
     start, width = _first_data_row(sample, comments)
@@ -73,9 +77,36 @@ def read_delimited(path: Path, delimiter: str | None) -> Table:
     return replace(table, empty_rows=empty)
 
 
-def _unbroken(cell: re.Match[str]) -> str:
-    """A quoted cell on one line, unless its quotes are stray ones with a row between them."""
-    return cell[0] if ROW_OF_NUMBERS.search(cell[0]) else cell[0].replace("\n", " ")
+def _top(lines: list[str]) -> dict[int, str]:
+    return dict(islice(_filled(lines), SAMPLE))
+
+
+def _joined(content: str, delimiters: str, is_one: Callable[[re.Match[str]], bool]) -> list[str]:
+    """The lines of ``content``, with each quoted cell on one."""
+
+    def unbroken(cell: re.Match[str]) -> str:
+        return cell[0].replace("\n", " ") if "\n" in cell[0] and is_one(cell) else cell[0]
+
+    pattern = QUOTED_CELL.format(re.escape(delimiters))
+    return re.sub(pattern, unbroken, content).rstrip("\n").split("\n")
+
+
+def _is_one_cell(delimiter: str, cell: re.Match[str]) -> bool:
+    """False for ditto marks. Other quotes with what could be a row between them are refused."""
+    text, start = cell.string, cell.string.rfind("\n", 0, cell.start()) + 1
+    end = text.find("\n", cell.end())
+    lines = text[start : end if end > 0 else None].replace('"', "").split("\n")
+    first, second = _split([line for line in lines if line.strip()][:2] + ["", ""], delimiter)[:2]
+    numbers = [[bool(NUMBER.fullmatch(c.strip())) for c in row] for row in (first, second)]
+    if len(first) != len(second) or not any(map(all, zip(*numbers, strict=True))):
+        return True
+    if cell[0][1] in ("\n", delimiter):
+        return False
+    line = text.count("\n", 0, start) + 1
+    raise ValueError(
+        f"line {line} opens a quote, and {lines[1]!r} below it may be a row or part of that cell; "
+        "remove the quote, or the line break"
+    )
 
 
 def _plain_numbers(lines: list[str], delimiter: str, width: int) -> Array | None:
@@ -126,9 +157,10 @@ def _comment(line: str) -> bool:
     return line[0] == "#" and not re.match(r"#(N/A|[A-Z/0]+[!?])", line)
 
 
-def _delimiter(lines: list[str]) -> str:
+def _delimiter(top: Iterable[str]) -> str:
+    lines = [line for line in top if not _comment(line)]
     data = lines[len(lines) // 2 :]
-    for candidate in "\t;|,":
+    for candidate in DELIMITERS:
         if 2 * sum(candidate in line for line in data) > len(data):
             spaced_decimals = candidate == "," and re.search(r"\d,\d+ +-?\d+,\d", data[-1])
             return " " if spaced_decimals and ":" not in data[-1] else candidate
@@ -190,7 +222,8 @@ def _names(header: list[list[str]], width: int, trailing: bool) -> list[str]:
 
 
 def _refuse_split_decimals(header: list[list[str]], data: list[list[str]]) -> None:
-    digits = all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(cells)) for cells in data)
+    data = [cells for cells in data if ",".join(cells).lower() not in MISSING]
+    digits = all(re.fullmatch(r"-?\d+(,\d+)?([eE][-+]?\d+)?", ",".join(cells)) for cells in data)
     one_name = bool(header) and len(header[-1]) == 1
     if digits and (one_name or any(re.match(r"0\d", cells[-1]) for cells in data)):
         raise ValueError(

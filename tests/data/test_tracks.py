@@ -37,6 +37,9 @@ def read(tmp_path):
         '"x" "y"\n"1" 1.5 -2\n"2" 3.25 4\n"3" 5 6.5\n',
         '"knee\nx",y,note\n1.5,-2,"slipped at 3,\nsaid ""oh"""\n3.25,4,\n5,6.5,\n',
         'x,y,note\n1.5,-2,"\n3.25,4,"\n5,6.5,fast\n',
+        'x,y,note\n1.5,-2,"lost:\n3, 4 and 7"\n3.25,4,"lost 3,4,7\nredo"\n5,6.5,\n',
+        'x;y;note\n1,5;-2;"Gewicht\n72,5 kg"\n3,25;4;\n5;6,5;\n',
+        '"x" "y" "note"\n1.5 -2 "a\nb"\n3.25 4 "c"\n5 6.5 "d"\n',
         "x,y,\n1.5,-2,\n3.25,4,\n5,6.5,\n",
         "x,y\n1.5,-2,\n3.25,4,\n5,6.5,\n",
         "Slice,x,y\n1,1.5,-2,\n2,3.25,4,\n3,5,6.5,\n",
@@ -167,3 +170,13 @@ def test_a_row_of_empty_cells_is_a_lost_sample(read, content):
 def test_a_point_far_below_decimal_commas_is_refused(read):
     with pytest.raises(ValueError, match="row 1502, column 1"):
         read("x;y\n" + "1,5;2\n" * 1500 + "1.234;2\n")
+
+
+def test_a_row_of_numbers_inside_quotes_is_ambiguous(read):
+    with pytest.raises(ValueError, match="line 3 opens a quote"):
+        read('x,y,note\n1,2,ok\n3,4,"lost:\n3,4,7"\n5,6,ok\n')
+
+
+def test_a_gap_does_not_make_decimal_commas_two_columns(read):
+    with pytest.raises(ValueError, match="decimal comma"):
+        read("x\n1,5\n2,25\nNA\n3,75e-05\n4,5\n", interpolate=True)
