@@ -7,6 +7,8 @@ from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
 
+from threadpoolctl import threadpool_info
+
 from dtcore.atomic import atomic_path
 from dtcore.project import PROJECT
 
@@ -18,7 +20,8 @@ INTRODUCTION = """\
 A time is the shortest in two turns of up to 15 calls. A peer has one BLAS thread in one turn and
 all in the other. A ratio is the fastest peer's time over ours. Every answer
 was checked against each peer's, and for a segmentation against the ground truth; `benchmarks/`
-has the checks. Inputs are simulated. Short jobs can vary by a third from run to run.
+has the checks. Inputs are simulated. Short jobs can vary by a third from run to run, and
+ratios by more from one machine to another.
 """
 LIMITS = """\
 Some jobs stand near a floor. Synthesis and the Martin matrix spend over half their time in one
@@ -43,9 +46,12 @@ Each row is one new process, from start-up to exit. Memory is its peak resident 
 def _machine():
     cpuinfo = Path("/proc/cpuinfo")
     named = cpuinfo.exists() and re.search(r"model name\s*: (.*)", cpuinfo.read_text())
+    kernels = {library.get("architecture") for library in threadpool_info()} - {None}
     return (
         f"{os.cpu_count()} cores ({named[1] if named else platform.machine()}), with Python "
         f"{platform.python_version()}, NumPy {version('numpy')} and SciPy {version('scipy')}"
+        + f", on OpenBLAS's {' and '.join(sorted(kernels))} kernels"
+        * bool(kernels)
     )
 
 

@@ -102,13 +102,19 @@ def _sum_series(
     horizon: int | None,
 ) -> Array:
     """Turn products of mode shapes into their sums over time."""
-    swapped = products.take(column_partners, axis=1)
-    series = np.empty(products.shape, complex)  # the products of the complex eigenvectors
-    np.subtract(products, swapped[row_partners], out=series.real)
-    np.add(products[row_partners], swapped, out=series.imag)
-    gap = 1 - np.outer(row_poles.conj(), column_poles.conj())
+    # The sums for a pole's partner mirror its own, so only one of each pair is done.
+    upper = np.flatnonzero(row_poles.imag >= 0)
+    own, partner = products[upper], products[row_partners[upper]]
+    series = np.empty(own.shape, complex)  # the products of the complex eigenvectors
+    np.subtract(own, partner.take(column_partners, axis=1), out=series.real)
+    np.add(partner, own.take(column_partners, axis=1), out=series.imag)
+    left, right = row_poles[upper].conj(), column_poles.conj()
+    gap = 1 - np.outer(left, right)
     if horizon is not None:
-        series *= 1 - np.outer(row_poles.conj() ** horizon, column_poles.conj() ** horizon)
+        series *= 1 - np.outer(left**horizon, right**horizon)
         series[np.abs(gap) < 1e-6] = np.nan  # 0/0: left to the caller's slower way
     series /= gap
-    return (series.real + series.imag[:, column_partners]) / 2
+    swapped, sums = series.take(column_partners, axis=1), np.empty(products.shape)
+    sums[row_partners[upper]] = (series.imag - swapped.real) / 2
+    sums[upper] = (series.real + swapped.imag) / 2
+    return sums
