@@ -19,6 +19,7 @@ from typing import Any
 
 from dtcore.atomic import atomic_path
 from dtcore.commands.chapters import FILE_PARAMETERS, Chapter
+from dtcore.commands.kernel_sockets import socket_options
 from dtcore.data import registry
 from dtcore.project import PACKAGE
 
@@ -85,8 +86,7 @@ def _manager_class(environment: dict[str, str], folder: str) -> type:
         """A kernel in the Python that runs dtcore, whatever "python3" means to Jupyter here."""
 
         def __init__(self, **options: Any) -> None:
-            if os.name == "posix":  # kernels that start together can race for a TCP port
-                options |= {"transport": "ipc", "ip": f"{folder}/kernel"}
+            options |= socket_options(folder)
             super().__init__(**options, connection_file=f"{folder}/kernel.json")
 
         @property

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from copy import deepcopy
 from subprocess import DEVNULL
+from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from typing import Any
 
@@ -12,6 +13,8 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_output
 from nbgrader.preprocessors import Execute
 from traitlets import Float
+
+from dtcore.commands.kernel_sockets import socket_options
 
 STOPPED = "CellStopped"
 MOST_STOPS = 10
@@ -34,11 +37,18 @@ class GuardedExecute(Execute):
         while True:
             self.running: int | None = None
             try:
-                return super().preprocess(deepcopy(nb), resources)
+                with TemporaryDirectory() as self.sockets:
+                    return super().preprocess(deepcopy(nb), resources)
             except (DeadKernelError, CellTimeoutError):
                 if self.running is None:
                     raise
                 self.stopped[self.running] = self.reason or "crashed Python"
+
+    def create_kernel_manager(self) -> Any:
+        manager = super().create_kernel_manager()
+        for name, value in socket_options(self.sockets).items():
+            setattr(manager, name, value)
+        return manager
 
     def start_new_kernel(self, **options: Any) -> None:
         super().start_new_kernel(stdout=DEVNULL, stderr=DEVNULL, **options)
