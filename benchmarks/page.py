@@ -47,11 +47,11 @@ def _machine():
     cpuinfo = Path("/proc/cpuinfo")
     named = cpuinfo.exists() and re.search(r"model name\s*: (.*)", cpuinfo.read_text())
     kernels = {library.get("architecture") for library in threadpool_info()} - {None}
+    blas = f", on OpenBLAS's {' and '.join(sorted(kernels))} kernels" if kernels else ""
     return (
         f"{os.cpu_count()} cores ({named[1] if named else platform.machine()}), with Python "
         f"{platform.python_version()}, NumPy {version('numpy')} and SciPy {version('scipy')}"
-        + f", on OpenBLAS's {' and '.join(sorted(kernels))} kernels"
-        * bool(kernels)
+        f"{blas}"
     )
 
 

@@ -117,22 +117,25 @@ def _is_gray(picture: Image.Image) -> bool:
     return colours is not None and all(min(rgb) == max(rgb) for _, rgb in colours)
 
 
-def _delays(path: Path, animation: Any) -> list[float]:
-    """Seconds for each frame, or 0. Pillow must decode a frame to tell; FFmpeg need not."""
-    if animation.format == "GIF":
-        options = {**NO_PROBING, "min_delay": "1"}
-        with av.open(str(path.resolve()), format="gif", options=options) as container:
-            packets: Any = container.demux()
-            delays = [
-                float(packet.duration * packet.time_base) for packet in packets if packet.size
-            ]
-        if len(delays) == animation.n_frames:
-            return delays
-    delays = []
-    for frame in ImageSequence.Iterator(animation):
+def _gif_delays(path: Path) -> list[float]:
+    """Seconds for each frame. Pillow must decode a frame to tell; FFmpeg need not."""
+    options = {**NO_PROBING, "min_delay": "1"}
+    with av.open(str(path.resolve()), format="gif", options=options) as container:
+        packets: Any = container.demux()
+        return [float(packet.duration * packet.time_base) for packet in packets if packet.size]
+
+
+def _survey(path: Path, animation: Any) -> tuple[list[float], bool]:
+    """Each frame's delay in seconds, or 0, and whether all are grey; in one pass at most."""
+    frames = ImageSequence.Iterator(animation)
+    if animation.format == "GIF" and len(delays := _gif_delays(path)) == animation.n_frames:
+        return delays, all(map(_is_gray, frames))
+    delays, gray = [], True
+    for frame in frames:
         frame.load()
         delays.append((frame.info.get("duration") or 0) / 1000)
-    return delays
+        gray = gray and _is_gray(frame)
+    return delays, gray
 
 
 def open_gif(path: Path) -> Stack:
@@ -142,8 +145,9 @@ def open_gif(path: Path) -> Stack:
         # Some sites append a little text after the marker.
         if gif.format == "GIF" and b"\0;" not in path.read_bytes().rstrip(b"\0")[-256:]:
             raise EOFError("its end marker is missing")
-        durations = [delay or 0.1 for delay in _delays(path, gif)]  # as browsers do
-        mode = "L" if all(map(_is_gray, ImageSequence.Iterator(gif))) else "RGB"
+        delays, gray = _survey(path, gif)
+    durations = [delay or 0.1 for delay in delays]  # as browsers do
+    mode = "L" if gray else "RGB"
 
     def load(start: int, stop: int) -> Iterator[Array]:
         with reading(), Image.open(path) as gif:
