@@ -11,10 +11,10 @@ from sklearn.metrics import adjusted_rand_score
 
 import dtcore as dt
 from benchmarks.regions_accuracy import CLIPS
-from dtcore.data.clips import packaged_video
 from dtcore.data.composites import standardise
-from dtcore.data.registry import fetch
-from dtcore.data.splices import Shot, bikes, splice
+from dtcore.data.datasets.clips import packaged_video
+from dtcore.data.datasets.registry import fetch
+from dtcore.data.datasets.splices import Shot, bikes, splice
 from dtcore.methods.frames import shrink, to_gray
 
 FILMS = ["carphone_pristine.mp4", "bigbuckbunny.mp4"]

@@ -13,7 +13,7 @@ import numpy as np
 import dtcore as dt
 from benchmarks.footage import enlarged
 from benchmarks.harness import Job
-from dtcore.data.crossings import crossing
+from dtcore.data.datasets.crossings import crossing
 from dtcore.methods.scores import iou
 from tests.oracles.moving import chan_vese_labels
 

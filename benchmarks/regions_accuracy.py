@@ -14,7 +14,7 @@ from scipy.ndimage import gaussian_filter
 
 import dtcore as dt
 from dtcore.data.composites import blob_mask, compose, region_layout, rotated, standardise
-from dtcore.data.registry import fetch
+from dtcore.data.datasets.registry import fetch
 from dtcore.data.video_reading import video_info
 from dtcore.methods.scores import matched_iou
 from dtcore.methods.spatial.level_sets import starting_circles

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from dtcore.data import registry
+from dtcore.data.datasets import registry
 
 os.environ[registry.OFFLINE] = "1"
 os.environ["MPLBACKEND"] = "agg"

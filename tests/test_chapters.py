@@ -7,7 +7,7 @@ import pytest
 import dtcore as dt
 from dtcore.commands.chapters import chapter_paths, read_chapter
 from dtcore.commands.execution import execute, plan, recorded
-from dtcore.data.clips import packaged_video
+from dtcore.data.datasets.clips import packaged_video
 
 CHAPTERS = {path.stem: read_chapter(path) for path in chapter_paths()}
 

@@ -14,7 +14,7 @@ from scipy.ndimage import gaussian_filter
 from skimage import data
 
 import dtcore as dt
-from dtcore.data.clips import packaged_video
+from dtcore.data.datasets.clips import packaged_video
 from dtcore.data.simulators import SCENES, simulate
 from dtcore.data.simulators.fields import random_field, resize, sampler, wavenumbers
 from dtcore.methods.frames import to_gray

@@ -72,8 +72,8 @@ def visible(folder: Path) -> list[Path]:
 
 def clips_in(folder: Path) -> list[Path]:
     """The folder itself if it holds frames; or the videos in and below it; or else the tracks."""
-    from dtcore.data.frame_folders import PICTURES
-    from dtcore.data.image_stacks import is_tiff_stack
+    from dtcore.data.video.frame_folders import PICTURES
+    from dtcore.data.video.image_stacks import is_tiff_stack
 
     clips, pictures, texts = [], [], []
     for path in visible(folder):

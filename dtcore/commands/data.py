@@ -12,7 +12,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from dtcore.data.registry import COLLECTIONS, cache_folder, entries, fetch_all, is_cached
+    from dtcore.data.datasets.registry import (
+        COLLECTIONS,
+        cache_folder,
+        entries,
+        fetch_all,
+        is_cached,
+    )
 
     chosen = entries(args.name)
     if not chosen:

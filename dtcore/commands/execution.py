@@ -20,7 +20,7 @@ from typing import Any
 from dtcore.atomic import atomic_path
 from dtcore.commands.chapters import FILE_PARAMETERS, Chapter
 from dtcore.commands.kernel_sockets import socket_options
-from dtcore.data import registry
+from dtcore.data.datasets import registry
 from dtcore.project import PACKAGE
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "matplotlib", "av")

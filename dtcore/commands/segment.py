@@ -54,7 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     import dtcore as dt
     from dtcore.commands import segment_results as results
-    from dtcore.data.memory import Work
+    from dtcore.data.video.memory import Work
     from dtcore.data.video_reading import check_room
 
     tasks, folder = _tasks(args), Path(args.output)

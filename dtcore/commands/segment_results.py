@@ -6,10 +6,10 @@ import numpy as np
 from PIL import Image
 
 from dtcore.atomic import atomic_path
-from dtcore.data.label_pictures import overlay_labels, timeline_picture
 from dtcore.data.tables import write_csv
+from dtcore.data.video.writing import viewable, write_video
 from dtcore.data.video_source import VideoInfo
-from dtcore.data.video_writing import viewable, write_video
+from dtcore.display.label_pictures import overlay_labels, timeline_picture
 from dtcore.methods.checks import Array
 from dtcore.methods.scores import iou, matched_iou
 from dtcore.methods.temporal.events import Events

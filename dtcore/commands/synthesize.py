@@ -32,9 +32,9 @@ def run(args: Namespace) -> None:
     from tqdm import tqdm
 
     import dtcore as dt
-    from dtcore.data.memory import Work
+    from dtcore.data.video.memory import Work
+    from dtcore.data.video.writing import video_format, viewable
     from dtcore.data.video_reading import check_room
-    from dtcore.data.video_writing import video_format, viewable
     from dtcore.methods.checks import as_count, as_video
     from dtcore.methods.models.order import MAX_ORDER
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtcore.data.clips import Origin
-from dtcore.data.registry import entries, fetch, use_real
+from dtcore.data.datasets.clips import Origin
+from dtcore.data.datasets.registry import entries, fetch, use_real
+from dtcore.data.simulators.skeleton import TRACKED, accelerometers, follow, project
 from dtcore.data.simulators.walker import walker
-from dtcore.data.skeleton import TRACKED, accelerometers, follow, project
-from dtcore.data.tracks import read_tracks
+from dtcore.data.tracks.reading import read_tracks
 from dtcore.methods.checks import Array, as_count
 
 # The CMU names of skeleton.JOINTS, and their unit of length in metres.

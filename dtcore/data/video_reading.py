@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from dtcore.atomic import FilePath
-from dtcore.data.memory import Work, check_fits
-from dtcore.data.movie_files import Movie
-from dtcore.data.movie_stretches import read_in_stretches
+from dtcore.data.video.memory import Work, check_fits
+from dtcore.data.video.movie_files import Movie
+from dtcore.data.video.movie_stretches import read_in_stretches
 from dtcore.data.video_source import VideoInfo, View
 from dtcore.methods.checks import Array, as_count
 
@@ -44,7 +44,7 @@ def _open(name: FilePath) -> Any:
             raise ValueError(f"{path} is empty: it has 0 bytes")
         if path.suffix.lower() not in STACKS:
             return _scanned(Movie, path, *version)
-    from dtcore.data import image_stacks
+    from dtcore.data.video import image_stacks
 
     opener = getattr(image_stacks, "open_folder" if path.is_dir() else STACKS[path.suffix.lower()])
     return _scanned(opener, path, *version) if opener is image_stacks.open_gif else opener(path)

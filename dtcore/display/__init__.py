@@ -1,11 +1,14 @@
-"""Figures, players, sliders and recorded results. Importing this sets the book's plot style."""
+"""Figures, players, sliders and recorded results."""
 
-from dtcore.display.figures import filmstrip, show
-from dtcore.display.players import play
-from dtcore.display.results import claim, record, say, table
-from dtcore.display.sliders import slider
-from dtcore.display.style import use_style
+from dtcore.exports import export
 
-__all__ = ["claim", "filmstrip", "play", "record", "say", "show", "slider", "table"]
-
-use_style()
+__getattr__, __dir__, __all__ = export(
+    __name__,
+    {
+        "figures": ["filmstrip", "show"],
+        "players": ["play"],
+        "results": ["claim", "record", "say", "table"],
+        "sliders": ["slider"],
+        "style": ["use_style"],
+    },
+)

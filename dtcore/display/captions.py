@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
-from dtcore.data.clips import Clip, Origin
+from dtcore.data.datasets.clips import Clip, Origin
 
 Data = Clip | Origin | Sequence[Clip | Origin] | None
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from dtcore.data.label_pictures import key_frames
+from dtcore.display.label_pictures import key_frames
 from dtcore.methods.checks import Array
 from dtcore.methods.temporal.events import Events
 

@@ -11,7 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from dtcore.data.video_writing import viewable
+from dtcore.data.video.writing import viewable
 from dtcore.display.captions import Data, captioned, data_url, provenance, publish
 from dtcore.methods.checks import Array
 

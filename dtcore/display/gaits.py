@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_hex
 from PIL import Image, ImageDraw
 
-from dtcore.data.skeleton import JOINTS, TRACKED
+from dtcore.data.simulators.skeleton import JOINTS, TRACKED
 from dtcore.methods.checks import Array
 
 COLOURS = {"walk": "C0", "run": "C1", "stairs": "C2"}

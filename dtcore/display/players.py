@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from dtcore.data.video_writing import viewable, write_video
+from dtcore.data.video.writing import viewable, write_video
 from dtcore.display.captions import Data, captioned, data_url, publish
 from dtcore.display.figures import image_url
 from dtcore.methods.checks import Array, as_video

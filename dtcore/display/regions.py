@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from dtcore.data.label_pictures import as_rgb, overlay_labels
+from dtcore.display.label_pictures import as_rgb, overlay_labels
 from dtcore.methods.checks import Array
 
 __all__ = ["contour_grid", "draw_contours", "draw_regions", "overlay_labels"]

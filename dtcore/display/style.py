@@ -3,7 +3,7 @@
 import matplotlib as mpl
 from cycler import cycler
 
-from dtcore.data.label_pictures import COLOURS
+from dtcore.display.label_pictures import COLOURS
 
 DPI = 110
 

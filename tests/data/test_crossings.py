@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dtcore.data.crossings import crossing
+from dtcore.data.datasets.crossings import crossing
 from dtcore.data.simulators.bird import bird_on_water
 
 TEXTURE = np.random.default_rng(0).uniform(1, 2, (1, 40, 50)).repeat(6, 0).astype(np.float32)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import ImageColor
 
-from dtcore.data.label_pictures import COLOURS, MARGIN, STRIP, key_frames, timeline_picture
+from dtcore.display.label_pictures import COLOURS, MARGIN, STRIP, key_frames, timeline_picture
 
 
 def test_a_key_frame_is_the_middle_of_the_longest_run():

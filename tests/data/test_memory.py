@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from dtcore.data import memory
-from dtcore.data.memory import Work, check_fits
+from dtcore.data.video import memory
+from dtcore.data.video.memory import Work, check_fits
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from dtcore.data.clips import Clip, Origin
-from dtcore.data.patches import cut_patches, shaky_patches
+from dtcore.data.datasets.clips import Clip, Origin
+from dtcore.data.datasets.patches import cut_patches, shaky_patches
 
 
 def clip(video):

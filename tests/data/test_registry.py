@@ -7,7 +7,7 @@ from threading import Thread
 import pytest
 
 from dtcore.commands.cli import main
-from dtcore.data import registry
+from dtcore.data.datasets import registry
 from dtcore.project import PROJECT
 
 CONTENT = b"some footage"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dtcore.data.splices import Shot, splice
+from dtcore.data.datasets.splices import Shot, splice
 
 CLIPS = {"a": np.arange(20).reshape(20, 1, 1), "b": -np.arange(9).reshape(9, 1, 1)}
 

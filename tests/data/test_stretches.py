@@ -10,8 +10,9 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 import dtcore as dt
-from dtcore.data import movie_stretches, video_reading
+from dtcore.data import video_reading
 from dtcore.data.simulators import simulate
+from dtcore.data.video import movie_stretches
 
 X265 = {"x265-params": "log-level=none", "preset": "ultrafast"}
 FILES = {

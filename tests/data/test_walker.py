@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.transform import Rotation
 
 from dtcore.data.gait_sets import captured_gaits, wearable_gaits
+from dtcore.data.simulators.skeleton import JOINTS, accelerometers, follow, project
 from dtcore.data.simulators.walker import GAITS, walker
-from dtcore.data.skeleton import JOINTS, accelerometers, follow, project
 
 
 def bone(motion, a, b):
@@ -56,4 +56,4 @@ def test_sensors_at_rest_read_gravity():
 def test_stand_ins_say_that_they_are_simulated():
     for data, channels in [(captured_gaits("simulated"), 8), (wearable_gaits("simulated"), 15)]:
         assert data.origin.kind == "simulated"
-        assert {track.shape[1] for track in data.tracks} == {channels}
+        assert {track.shape[1] for track in data.tracks.reading} == {channels}

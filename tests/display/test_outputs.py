@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dtcore.data.clips import Origin
+from dtcore.data.datasets.clips import Origin
 from dtcore.display import claim, play, record, show, slider, table
 from dtcore.display.figures import rendered
 

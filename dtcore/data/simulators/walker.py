@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtcore.data.skeleton import JOINTS
+from dtcore.data.simulators.skeleton import JOINTS
 from dtcore.methods.checks import Array, as_count, check_choice
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import dtcore as dt
-from dtcore.data.clips import CLIPS
+from dtcore.data.datasets.clips import CLIPS
 from dtcore.data.simulators import simulate
 from dtcore.methods.models.clipping import unclip
 from tests.oracles.textures import variance_and_motion

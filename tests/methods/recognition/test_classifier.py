@@ -9,8 +9,8 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from dtcore import DynamicsClassifier, read_video
-from dtcore.data.clips import CLIPS
 from dtcore.data.composites import standardise
+from dtcore.data.datasets.clips import CLIPS
 from dtcore.methods.recognition.corpus import clip_distances
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from dtcore.data.datasets.registry import entries
 from dtcore.data.gait_sets import captured_gaits, filmed_walkers, wearable_gaits
-from dtcore.data.registry import entries
 from dtcore.methods.recognition.track_features import track_features
 
 
@@ -12,7 +12,7 @@ def circling(n_samples, rate=0.3, lead=1.5):
 
 
 def accuracy_on_strangers(data):
-    features = [track_features(track) for track in data.tracks]
+    features = [track_features(track) for track in data.tracks.reading]
     apart = np.where(data.subjects[:, None] == data.subjects, np.inf, cdist(features, features))
     return np.mean(data.gaits[apart.argmin(axis=1)] == data.gaits)
 

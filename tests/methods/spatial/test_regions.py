@@ -7,8 +7,8 @@ from scipy.signal import lfilter
 from threadpoolctl import threadpool_limits
 
 import dtcore as dt
-from dtcore.data.clips import load_clip
 from dtcore.data.composites import blob_mask, compose, double_speed, region_layout, rotated
+from dtcore.data.datasets.clips import load_clip
 from dtcore.data.simulators import simulate
 from dtcore.methods.scores import matched_iou
 from dtcore.methods.spatial import pixel_moments, time_blocks

@@ -3,7 +3,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 import dtcore as dt
-from dtcore.data.crossings import crossing
+from dtcore.data.datasets.crossings import crossing
 from dtcore.data.simulators import simulate
 from dtcore.data.simulators.bird import LEAVES, RETURNS, bird_on_water
 from dtcore.methods.scores import iou

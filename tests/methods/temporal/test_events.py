@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
 import dtcore as dt
-from dtcore.data.clips import load_clip
+from dtcore.data.datasets.clips import load_clip
+from dtcore.data.datasets.splices import Shot, bikes, interview, splice
 from dtcore.data.simulators import simulate
-from dtcore.data.splices import Shot, bikes, interview, splice
 from tests.oracles.events import switched_signal
 
 RECURRING = [Shot("ocean", 0, 20), Shot("vortex", 0, 25), Shot("foliage", 0, 15)]

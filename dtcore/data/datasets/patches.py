@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from dtcore.data.clips import Clip, Origin, packaged_video
+from dtcore.data.datasets.clips import Clip, Origin, packaged_video
 from dtcore.data.video_reading import read_video
 from dtcore.methods.checks import Array
 

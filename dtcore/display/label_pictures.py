@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont, ImageOps
 
-from dtcore.data.video_writing import viewable
+from dtcore.data.video.writing import viewable
 from dtcore.methods.checks import Array
 from dtcore.methods.temporal.events import Events
 

@@ -11,7 +11,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from dtcore.atomic import FilePath, atomic_path
-from dtcore.data.palettes import with_palettes
+from dtcore.data.video.palettes import with_palettes
 from dtcore.methods.checks import Array, as_video
 
 FORMATS = {".mp4": "mp4", ".mov": "mov", ".gif": "gif"}

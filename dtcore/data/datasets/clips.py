@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from dtcore.atomic import FilePath
-from dtcore.data.registry import fetch, use_real
+from dtcore.data.datasets.registry import fetch, use_real
+from dtcore.data.video.writing import viewable
 from dtcore.data.video_reading import fitting_size, read_video, video_info
 from dtcore.data.video_source import DEFAULT_FPS
-from dtcore.data.video_writing import viewable
 from dtcore.methods.checks import Array, check_choice
 
 # Each real clip: its file, what it shows, and the simulator that stands in for it.

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtcore.data.clips import Clip, Origin, load_clip
 from dtcore.data.composites import blob_mask, standardise
-from dtcore.data.registry import fetch, use_real
+from dtcore.data.datasets.clips import Clip, Origin, load_clip
+from dtcore.data.datasets.registry import fetch, use_real
 from dtcore.data.video_reading import read_video, video_info
 from dtcore.methods.checks import Array, as_video
 

@@ -15,9 +15,9 @@ import av
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
-from dtcore.data.frame_folders import frame_files
-from dtcore.data.movie_files import NO_PROBING
-from dtcore.data.stretches import MOST_DECODERS, Advance, fill_at_once
+from dtcore.data.video.frame_folders import frame_files
+from dtcore.data.video.movie_files import NO_PROBING
+from dtcore.data.video.stretches import MOST_DECODERS, Advance, fill_at_once
 from dtcore.data.video_source import DEFAULT_FPS, Frames, VideoInfo, View
 from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array

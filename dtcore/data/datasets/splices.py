@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtcore.data.clips import packaged_video
+from dtcore.data.datasets.clips import packaged_video
 from dtcore.data.video_reading import read_video
 from dtcore.methods.checks import Array, as_count, as_video
 

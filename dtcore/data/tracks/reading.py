@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from dtcore.atomic import FilePath
-from dtcore.data.delimited import Table, read_delimited
+from dtcore.data.tracks.delimited import Table, read_delimited
 from dtcore.methods.checks import Array, as_real
 
 # Headings of columns that are not part of the motion, once reduced to lower-case words.

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from av.video.frame import PictureType
 
-from dtcore.data.movie_files import MOST_THREADS, Movie, decode_only, seek
-from dtcore.data.stretches import MOST_DECODERS, Advance, fill_at_once
+from dtcore.data.video.movie_files import MOST_THREADS, Movie, decode_only, seek
+from dtcore.data.video.stretches import MOST_DECODERS, Advance, fill_at_once
 from dtcore.data.video_source import View
 from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array

@@ -10,7 +10,7 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from dtcore.data.movie_index import index_frames
+from dtcore.data.video.movie_index import index_frames
 from dtcore.data.video_source import DEFAULT_FPS, Frames, VideoInfo, View
 from dtcore.methods.checks import Array
 
@@ -95,7 +95,7 @@ class Movie:
     def _opened(self, fault: str, probing: bool = True) -> Iterator[tuple[Any, Any]]:
         try:
             name, options = str(self.path.resolve()), {} if probing else NO_PROBING
-            with av.open(name, options=options, metadata_errors="ignore") as container:
+            with av.open(name, options=options) as container:
                 # Which track is best is only known after probing.
                 streams: Any = container.streams
                 stream = streams.best("video") if probing else streams[self.track]

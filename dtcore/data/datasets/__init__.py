@@ -1,0 +1,1 @@
+"""The data that chapters run on: the registry of real files, and clips made from them."""

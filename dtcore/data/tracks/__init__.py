@@ -1,0 +1,1 @@
+"""Track files: tables and motion capture."""

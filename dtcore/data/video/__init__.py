@@ -1,0 +1,1 @@
+"""Video files: movies, stacks of pictures and arrays."""
