@@ -73,7 +73,7 @@ def visible(folder: Path) -> list[Path]:
 def clips_in(folder: Path) -> list[Path]:
     """The folder itself if it holds frames; or the videos in and below it; or else the tracks."""
     from dtcore.data.video.frame_folders import PICTURES
-    from dtcore.data.video.image_stacks import is_tiff_stack
+    from dtcore.data.video.image_stacks import is_stack
 
     clips, pictures, texts = [], [], []
     for path in visible(folder):
@@ -82,7 +82,7 @@ def clips_in(folder: Path) -> list[Path]:
             clips += clips_in(path)
         elif suffix in PLAIN_TEXT:
             texts.append(path)
-        elif suffix in VIDEOS | TRACKS or is_tiff_stack(path):
+        elif suffix in VIDEOS | TRACKS or is_stack(path):
             clips.append(path)
         elif suffix in PICTURES:
             pictures.append(path)

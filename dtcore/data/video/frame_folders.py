@@ -6,7 +6,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-PICTURES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+from dtcore.data.video.suffixes import PICTURES
+
 SHORTEST_SERIES = 5  # fewer pictures named alike, beside a longer series, are strays
 
 

@@ -207,8 +207,11 @@ def _tiff_picture(page: Any) -> Array:
     return np.moveaxis(array, 0, -1) if page.axes == "SYX" else array
 
 
-def is_tiff_stack(path: Path) -> bool:
-    """Whether this is a TIFF with more pages than a picture and its thumbnail."""
+def is_stack(path: Path) -> bool:
+    """Whether this is an animated WebP, or a TIFF with more than a picture and its thumbnail."""
+    if path.suffix.lower() == ".webp":
+        with _reading(path, "a WebP file"), Image.open(path) as picture:
+            return getattr(picture, "is_animated", False)
     if path.suffix.lower() not in (".tif", ".tiff"):
         return False
     from tifffile import TiffFile
@@ -239,7 +242,7 @@ def _still(path: Path) -> Array:
 def open_folder(path: Path) -> Stack:
     """The numbered pictures in a folder, in the order of their numbers."""
     files = frame_files(path)
-    if is_tiff_stack(files[0]):
+    if is_stack(files[0]):
         raise ValueError(f"{files[0]} is a stack of frames, not one frame; give that file itself")
     return Stack(
         list(map(str, files)),
