@@ -24,9 +24,10 @@ __getattr__, __dir__, __all__ = export(
         "methods.recognition.corpus": ["fit_models"],
         "methods.recognition.clustering": ["cluster_models"],
         "methods.recognition.classifier": ["DynamicsClassifier"],
-        "methods.temporal.switched_ar": ["identify_switched_ar"],
+        "methods.temporal.switched_ar": ["identify_switched_ar", "SwitchedAR"],
         "methods.spatial.regions": ["segment_regions"],
-        "methods.temporal.events": ["segment_events"],
-        "methods.spatiotemporal.moving": ["segment_moving"],
+        "methods.spatial.level_sets": ["Regions"],
+        "methods.temporal.events": ["segment_events", "Events"],
+        "methods.spatiotemporal.moving": ["segment_moving", "MovingSegmentation"],
     },
 )

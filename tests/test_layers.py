@@ -35,4 +35,5 @@ def test_starting_up_loads_nothing_heavy():
 @pytest.mark.parametrize("name", dtcore.__all__)
 def test_every_public_name_is_documented(name):
     assert getattr(dtcore, name).__doc__
-    assert f"dtcore.{name}\n" in (PACKAGE.parent / "book/api.md").read_text(encoding="utf-8")
+    page = (PACKAGE.parent / "book/api.md").read_text(encoding="utf-8")
+    assert f"dtcore.{name}\n" in page.replace("()", "")
