@@ -56,4 +56,4 @@ def test_sensors_at_rest_read_gravity():
 def test_stand_ins_say_that_they_are_simulated():
     for data, channels in [(captured_gaits("simulated"), 8), (wearable_gaits("simulated"), 15)]:
         assert data.origin.kind == "simulated"
-        assert {track.shape[1] for track in data.tracks.reading} == {channels}
+        assert {track.shape[1] for track in data.tracks} == {channels}

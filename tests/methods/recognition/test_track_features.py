@@ -12,7 +12,7 @@ def circling(n_samples, rate=0.3, lead=1.5):
 
 
 def accuracy_on_strangers(data):
-    features = [track_features(track) for track in data.tracks.reading]
+    features = [track_features(track) for track in data.tracks]
     apart = np.where(data.subjects[:, None] == data.subjects, np.inf, cdist(features, features))
     return np.mean(data.gaits[apart.argmin(axis=1)] == data.gaits)
 
