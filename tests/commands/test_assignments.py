@@ -2,8 +2,11 @@
 
 import html
 import re
+import shutil
+from pathlib import Path
 
 import nbformat
+import numpy as np
 import pytest
 
 from dtcore.commands.cli import main
@@ -11,6 +14,14 @@ from dtcore.project import PROJECT
 from tests.oracles.coursework import HIDDEN, SOLUTION, edited, hand_in, marks, role, solved
 
 NAMES = ["1-textures", "2-gaits", "3-level-sets", "4-gpca"]
+STORED = Path(__file__).parents[1] / "stored" / "course-1"
+# The mean and standard deviation of what 0.2.2 gave the students of that course.
+STORED_DATA = {
+    "1-textures": {"ocean": (71.06735, 28.45274), "smoke": (126.50926, 50.27103)},
+    "2-gaits": {"tracks": (0.07752497, 0.2316647)},
+    "3-level-sets": {"truth": (0.2519531, 0.4341345), "scene": (0, 39.06915)},
+    "4-gpca": {"mystery": (-0.006554939, 0.6981684)},
+}
 
 # A right piece of code, a plausible slip, and the test that must notice.
 MISTAKES = {
@@ -213,6 +224,40 @@ def test_students_are_given_the_seed_and_no_secret(course, name):
         text = file.read_text("utf-8")
         assert secrets_in(text) == []
         assert "BEGIN SOLUTION" not in text and "BEGIN HIDDEN" not in text
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_assignment_of_0_2_2_keeps_its_imports_data_and_answers(name):
+    notebook = nbformat.read(STORED / "source" / name / f"{name}.ipynb", 4)
+    work = nbformat.read(STORED / "submitted" / "ann" / name / f"{name}.ipynb", 4)
+    namespace = {}
+    for cell, submitted in zip(notebook.cells, work.cells, strict=True):
+        if role(cell) == "given":
+            exec(cell.source, namespace)
+        elif role(cell) == "answer":
+            cell.source = submitted.source
+    for variable, wanted in STORED_DATA[name].items():
+        found = np.mean(namespace[variable]), np.std(namespace[variable])
+        assert found == pytest.approx(wanted, rel=1e-4, abs=1e-9), variable
+    assert failed_tests(notebook, namespace) == []
+
+
+@pytest.mark.slow
+def test_a_course_of_0_2_2_is_graded_as_it_was(tmp_path):
+    course = shutil.copytree(STORED, tmp_path / "course")
+    assert main(["course", "init", str(course), "--seed", "7"]) == 0
+    assert main(["course", "grade", str(course), "--force", "--timeout", "120"]) == 0
+    for key, row in marks(STORED).items():
+        assert marks(course)[key] | {"notes": ""} == row
+    assert marks(course)["ann", "4-gpca"]["score"] == "77.5"
+    assert "Well argued" in (course / "feedback/ann/4-gpca/4-gpca.html").read_text("utf-8")
+    assert not (course / "replaced").exists()
+    for name in NAMES:
+        handout = Path("release", name, f"{name}.ipynb")
+        assert (course / handout).read_bytes() == (STORED / handout).read_bytes()
+        executed = nbformat.read(course / "autograded" / "ann" / name / handout.name, 4)
+        outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
+        assert not [output for output in outputs if output.output_type == "error"]
 
 
 @pytest.mark.site
