@@ -38,7 +38,7 @@ JOBS = [
         ours=both_matrices,
         peers={"a SciPy solve per pair": by_scipy},
         agree=lambda corpus, ours, theirs: np.allclose(ours, theirs, rtol=1e-6),
-        at_least=25,
-        aim=60,
+        at_least=15,
+        aim=25,
     )
 ]

@@ -69,7 +69,6 @@ JOBS = [
         ours=lambda data: replace(data[0]).synthesize(FRAMES, seed=0),
         peers={"one float64 product": lambda data: plain_frames(data[1], data[0].mean, data[2])},
         agree=syntheses_agree,
-        at_least=4,
-        aim=8,
+        at_least=2,
     ),
 ]

@@ -1,5 +1,6 @@
 """Working through a wide matrix in blocks that stay in the processor's cache, on every core."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,6 @@ from functools import cache
 from threading import Lock
 from typing import Any, TypeVar
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
@@ -16,10 +16,6 @@ Result = TypeVar("Result")
 BLOCK_VALUES = 300_000
 NARROWEST_BLOCK = 512
 BLOCKS_PER_THREAD = 4  # fewer do not repay starting a thread
-
-# glibc hands freed memory back to the system, and the next block then pays for every page again.
-# It stops doing so below the size of the largest array freed so far. This one is never touched.
-np.empty(2**24, np.uint8)
 
 
 class _BlasThreads:
@@ -41,6 +37,12 @@ def _libraries(scipy_is_loaded: bool) -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _cores() -> int:
+    """The threads to use where BLAS does not say, as Apple's Accelerate does not."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return (int(asked) if asked.isdecimal() else os.cpu_count()) or 1
+
+
 @contextmanager
 def serial_blas() -> Iterator[int]:
     """Hold BLAS to one thread, and yield how many it had.
@@ -51,7 +53,7 @@ def serial_blas() -> Iterator[int]:
     with state.lock:
         if state.users == 0:
             blas = _libraries("scipy.linalg" in sys.modules)
-            state.cores = min((lib.num_threads for lib in blas.lib_controllers), default=1)
+            state.cores = min([lib.num_threads for lib in blas.lib_controllers] or [_cores()])
             state.limit = blas.limit(limits=1)
         state.users += 1
     try:

@@ -14,8 +14,17 @@ LARGEST_VALUE = 1e100
 PICTURE_WIDTH = 32  # from here up, (H, W, 3) is a picture and not a video 3 pixels wide
 
 
+def has_mask(values: Any) -> bool:
+    """Whether a masked array, or a list of them, hides anything. `np.asarray` would unmask it."""
+    if isinstance(values, list | tuple):
+        return any(np.ma.is_masked(part) for part in values if isinstance(part, np.ndarray))
+    return hasattr(values, "mask") and np.ma.is_masked(values)
+
+
 def as_real(values: ArrayLike, name: str) -> Array:
     """``values`` as an array of finite real numbers, not copied if it is one already."""
+    if has_mask(values):
+        raise ValueError(f"{name} has masked values, which this cannot use; fill them first")
     try:
         array = np.asarray(values)
     except ValueError as error:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from dtcore.methods.checks import Array
+from dtcore.methods.matrices import symmetric
 
 EXTRA_MOTION = 1.1  # how much more a stable model may move than its states did
 
@@ -22,17 +23,22 @@ def least_squares(states: Array) -> tuple[Array, Array]:
 
 
 def yule_walker(states: Array) -> tuple[Array, Array]:
-    """An ``A`` that is always stable, and the ``Q`` that keeps the states' variance.
+    """An ``A`` that is always stable, and the ``Q`` that keeps the variance of ``(..., T, n)``.
 
     This is eq. 6 for a sequence with a zero state before and after it. A system that must come
     to rest cannot be unstable.
     """
-    scale = np.linalg.norm(states, axis=0)
-    padded = np.pad(states / scale, ((1, 1), (0, 0)))
-    past, future = padded[:-1], padded[1:]
-    A = np.linalg.solve(past.T @ past, past.T @ future).T
-    residuals = (future - past @ A.T) * scale
-    return A * scale[:, None] / scale, residuals.T @ residuals / len(states)
+    length = states.shape[-2]
+    later, earlier = states[..., 1:, :], states[..., :-1, :]
+    return yule_walker_equations(states.mT @ states / length, later.mT @ earlier / length)
+
+
+def yule_walker_equations(S: Array, S1: Array) -> tuple[Array, Array]:
+    """``A = S₁ S⁻¹`` and ``Q = S - A S Aᵀ``, from the covariances at lags 0 and 1."""
+    # A trace of noise on each state keeps S invertible when a state is constant or a copy.
+    S = S + np.eye(S.shape[-1]) * (1e-12 * S + np.finfo(float).tiny)
+    A = np.linalg.solve(S, S1.mT).mT
+    return A, symmetric(S - A @ S1.mT)
 
 
 def tapered(states: Array) -> Array:

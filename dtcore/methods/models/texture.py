@@ -78,6 +78,11 @@ class TextureModel:
         """``(H, W)`` or ``(H, W, 3)``."""
         return self.mean.shape
 
+    @property
+    def x0(self) -> Array:
+        """The state of the source's first frame."""
+        return self.states[0]
+
     def reconstruct(self) -> Array:
         """The source video as its ``n`` states describe it, in floats and not clipped."""
         return self._frames(self.states)

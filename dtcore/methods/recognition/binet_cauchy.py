@@ -1,21 +1,25 @@
-"""Binet-Cauchy kernels: inner products of the outputs of two models (eqs. 14-16)."""
+"""Binet-Cauchy kernels: inner products of the outputs of two models (eqs. 14-16).
 
-from collections.abc import Sequence
+This file computes eq. 14, for one pair and any order. For matrices of distances at order 1,
+`binet_cauchy_block` has eq. 15, and `observability` solves eq. 16.
+"""
+
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
 from dtcore.methods.checks import Array, as_count
 from dtcore.methods.models.dynamics import spectral_radius
-from dtcore.methods.models.state_space import StateSpace
-from dtcore.methods.recognition.observability import Model, check_comparable, observability_root
+from dtcore.methods.recognition.observability import observability_root
+from dtcore.methods.recognition.systems import System, as_systems
 
 DISCOUNT = 0.9
 
 
 def binet_cauchy_kernel(
-    a: Model,
-    b: Model,
+    a: Any,
+    b: Any,
     *,
     discount: float = DISCOUNT,
     order: int = 1,
@@ -27,8 +31,8 @@ def binet_cauchy_kernel(
     Parameters
     ----------
     a, b
-        Models from `fit_texture` or `n4sid`, or `StateSpace` systems, with outputs of one shape.
-        Their orders may differ.
+        Models with as many outputs, of any orders: from `fit_texture` or `n4sid`, or any objects
+        that have ``A``, ``C`` and a first state ``x0``, and perhaps a ``mean``.
     discount
         Above 0 and at most 1. Raising it gives later outputs more weight. Eqs. 15-16 as printed
         have 1, for which the sum exists only if the models are stable and have no mean.
@@ -46,8 +50,8 @@ def binet_cauchy_kernel(
 
 
 def binet_cauchy_distance(
-    a: Model,
-    b: Model,
+    a: Any,
+    b: Any,
     *,
     discount: float = DISCOUNT,
     order: int = 1,
@@ -69,23 +73,21 @@ def binet_cauchy_distance(
     return float(np.sqrt(squared)) if squared > 1e-13 * abs(own) else 0.0
 
 
-def free_responses(
-    models: Sequence[Model], discount: float, horizon: int | None, means: Sequence[Array]
-) -> list[tuple[Array, Array]]:
-    """Each model's discounted ``A`` and ``x₀``, with one more state in front to carry its mean."""
+def free_response(
+    system: System, mean: Array, discount: float, horizon: int | None
+) -> tuple[Array, Array]:
+    """The discounted ``A`` and ``x₀``, with one more state in front to carry the mean."""
     if not isinstance(discount, Real) or not 0 < discount <= 1:
         raise ValueError(f"discount must be above 0 and at most 1, got {discount!r}")
-    if horizon is not None:
+    if system.x0 is None:
+        raise ValueError("the Binet-Cauchy kernel needs each model's first state, as x0")
+    if horizon is None:
+        _check_summable(system.A, discount, mean.any())
+    else:
         as_count(horizon, "horizon")
-    systems = []
-    for model, mean in zip(models, means, strict=True):
-        A = np.zeros((model.order + 1, model.order + 1))
-        A[0, 0], A[1:, 1:] = mean.any(), model.A
-        if horizon is None:
-            _check_summable(model.A, discount, mean.any())
-        first = model.x0 if isinstance(model, StateSpace) else model.states[0]
-        systems.append((np.sqrt(discount) * A, np.append(A[0, 0], first)))
-    return systems
+    A = np.pad(system.A, (1, 0))
+    A[0, 0] = mean.any()
+    return np.sqrt(discount) * A, np.append(A[0, 0], system.x0)
 
 
 def _check_summable(A: Array, discount: float, has_mean: bool) -> None:
@@ -105,16 +107,16 @@ def _check_summable(A: Array, discount: float, has_mean: bool) -> None:
 
 
 def _short_outputs(
-    a: Model, b: Model, discount: float, horizon: int | None, mean: bool, shift: bool
+    a: Any, b: Any, discount: float, horizon: int | None, mean: bool, shift: bool
 ) -> tuple[Array, Array]:
     """Two short matrices with the inner products of the two models' discounted outputs."""
     from scipy.linalg import block_diag
 
-    check_comparable([a, b])
-    means = [model.mean.ravel().astype(float) * bool(mean) for model in (a, b)]
+    a, b = as_systems([a, b])
+    means = [system.mean * bool(mean) for system in (a, b)]
     if shift:  # what both outputs share does not change their distance
         means = [means[0] - means[1], 0 * means[1]]
-    (A1, x1), (A2, x2) = free_responses([a, b], discount, horizon, means)
+    (A1, x1), (A2, x2) = (free_response(s, m, discount, horizon) for s, m in zip((a, b), means))
     # The states x₀, Ax₀, ... are the rows of the observability matrix of (Aᵀ, x₀ᵀ).
     states = observability_root(block_diag(A1, A2).T, np.append(x1, x2)[None], horizon)
     return (

@@ -12,9 +12,10 @@ import numpy as np
 
 from dtcore.methods.blocks import over_blocks
 from dtcore.methods.checks import Array
-from dtcore.methods.recognition.binet_cauchy import binet_cauchy_distance, free_responses
-from dtcore.methods.recognition.modes import cross_gramians, find_modes, stack_padded
-from dtcore.methods.recognition.observability import Model, own_gramians
+from dtcore.methods.matrices import solve_lyapunov
+from dtcore.methods.recognition.binet_cauchy import binet_cauchy_distance, free_response
+from dtcore.methods.recognition.observability import cross_gramians
+from dtcore.methods.recognition.systems import System
 
 NEGLIGIBLE = 1e-12  # the share of an output's energy that may be left out
 LONGEST_RUN = 512
@@ -23,9 +24,9 @@ OUTPUTS_AT_ONCE = 64
 
 @dataclass(frozen=True)
 class BinetCauchyGroup:
-    """Some models, with the work that concerns each alone already done."""
+    """Systems of one order, with the work that concerns each alone already done."""
 
-    models: Sequence[Model]
+    systems: Sequence[System]
     means: Array  # (N, outputs): one more column of each C
     A: Array  # (N, n + 1, n + 1), discounted
     first: Array  # (N, n + 1) first states
@@ -37,39 +38,36 @@ class BinetCauchyGroup:
 
 
 def binet_cauchy_group(
-    models: Sequence[Model],
-    order: int,
+    systems: Sequence[System],
     *,
     origin: Array,
     discount: float,
     horizon: int | None,
     mean: bool,
 ) -> BinetCauchyGroup:
-    """Prepare models for `binet_cauchy_block`, with means measured from ``origin``."""
-    means = np.array([(model.mean - origin).ravel() * bool(mean) for model in models], float)
-    transitions, states = zip(*free_responses(models, discount, horizon, list(means)), strict=True)
-    A, first = stack_padded(transitions, order + 1), stack_padded(states, order + 1)
-    outputs = map(_with_mean, models, means)
-    products = stack_padded([C.T @ C for C in outputs], order + 1)
+    """Prepare systems for `binet_cauchy_block`, with means measured from ``origin``."""
+    means = np.array([(system.mean - origin) * bool(mean) for system in systems])
+    responses = [free_response(s, m, discount, horizon) for s, m in zip(systems, means)]
+    A, first = map(np.array, zip(*responses))
+    products = np.array([C.T @ C for C in map(_with_mean, systems, means)])
     with np.errstate(all="ignore"):
-        energies = np.einsum("ia,iab,ib->i", first, own_gramians(A, products, horizon), first)
-    return BinetCauchyGroup(models, means, A, first, products, energies, discount, horizon, mean)
+        energies = np.einsum("ia,iab,ib->i", first, solve_lyapunov(A.mT, products, horizon), first)
+    return BinetCauchyGroup(systems, means, A, first, products, energies, discount, horizon, mean)
 
 
-def binet_cauchy_block(rows: BinetCauchyGroup, columns: BinetCauchyGroup | None) -> Array:
-    """The distances from each of ``rows`` to each of ``columns``, or above the diagonal."""
-    other = columns or rows
+def binet_cauchy_block(rows: BinetCauchyGroup, columns: BinetCauchyGroup) -> Array:
+    """The distances from each of ``rows`` to each of ``columns``; in one group, the upper half."""
     with np.errstate(all="ignore"):
-        groups = [rows, columns] if columns else [rows]
-        states = _short_states(groups)
-        kernel = _by_sylvester(rows, other) if states is None else _by_outputs(groups, states)
-        own = rows.energies[:, None] + other.energies
+        groups = [rows] if rows is columns else [rows, columns]
+        states = _short_states(groups) if rows.A.shape[1] == columns.A.shape[1] else None
+        kernel = _by_sylvester(rows, columns) if states is None else _by_outputs(groups, states)
+        own = rows.energies[:, None] + columns.energies
         squared = own - 2 * kernel
         # Between near twins the difference is mostly error, so they are done again one by one.
         reliable = (squared >= 1e-4 * own) & np.isfinite(squared)
     distances = np.sqrt(np.where(reliable, squared, 0))
-    for i, j in np.argwhere(~reliable if columns else np.triu(~reliable, 1)):
-        a, b = rows.models[i], other.models[j]
+    for i, j in np.argwhere(np.triu(~reliable, 1) if rows is columns else ~reliable):
+        a, b = rows.systems[i], columns.systems[j]
         distances[i, j] = binet_cauchy_distance(
             a, b, discount=rows.discount, horizon=rows.horizon, mean=rows.mean
         )
@@ -97,37 +95,32 @@ def _short_states(groups: list[BinetCauchyGroup]) -> Array | None:
     return functions[:, shares.cumsum() > NEGLIGIBLE * len(A)].T @ states
 
 
-def _with_mean(model: Model, mean: Array) -> Array:
-    return np.vstack([mean, model.C.T]).T
+def _with_mean(system: System, mean: Array) -> Array:
+    return np.vstack([mean, system.C.T]).T
 
 
 def _by_outputs(groups: list[BinetCauchyGroup], states: Array) -> Array:
-    models = [model for group in groups for model in group.models]
+    systems = [system for group in groups for system in group.systems]
     means = np.concatenate([group.means for group in groups])
-    n_rows, n_columns = len(groups[0].models), len(groups[-1].models)
+    n_rows, n_columns = len(groups[0].systems), len(groups[-1].systems)
 
     def add_up(share: list[slice]) -> Array:
         kernel = np.zeros((n_rows, n_columns))
         for part in share:
-            C = np.zeros((len(models), states.shape[2], part.stop - part.start))
+            C = np.zeros((len(systems), states.shape[2], part.stop - part.start))
             C[:, 0] = means[:, part]
-            for slot, model in zip(C, models, strict=True):
-                slot[1 : model.order + 1] = model.C[part].T
+            for slot, system in zip(C, systems, strict=True):
+                slot[1:] = system.C[part].T
             for at in range(0, C.shape[2], OUTPUTS_AT_ONCE):
-                vectors = (states @ C[..., at : at + OUTPUTS_AT_ONCE]).reshape(len(models), -1)
+                vectors = (states @ C[..., at : at + OUTPUTS_AT_ONCE]).reshape(len(systems), -1)
                 kernel += vectors[:n_rows] @ vectors[-n_columns:].T
         return kernel
 
-    return np.sum(over_blocks(add_up, (len(models) * states.shape[2], means.shape[1])), axis=0)
+    return np.sum(over_blocks(add_up, (len(systems) * states.shape[2], means.shape[1])), axis=0)
 
 
 def _by_sylvester(rows: BinetCauchyGroup, columns: BinetCauchyGroup) -> Array:
-    """Eqs. 15-16. A model whose modes are nearly dependent gets NaN."""
-    modes, first = [], []
-    for group in (rows, columns):
-        modes.append(find_modes([group.A], list(map(_with_mean, group.models, group.means))))
-        vectors = modes[-1].vectors
-        first.append(np.linalg.pinv(vectors) @ group.first[..., None])
-        first[-1][np.linalg.cond(vectors) > 1e4] = np.nan
-    Q = cross_gramians(modes[0], modes[1], rows.horizon)
-    return (first[0].mT[:, None] @ Q @ first[1])[..., 0, 0]
+    """The kernel ``x₁(0)ᵀ Q x₂(0)`` of eq. 15, for every pair."""
+    C1, C2 = (list(map(_with_mean, group.systems, group.means)) for group in (rows, columns))
+    Q = cross_gramians(rows.A, C1, columns.A, C2, rows.horizon)
+    return np.einsum("ia,ijab,jb->ij", rows.first, Q, columns.first)

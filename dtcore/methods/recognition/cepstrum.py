@@ -3,22 +3,23 @@
 The cepstrum is the Fourier series of the log spectrum: ``cₖ = (Σ poleᵏ - Σ zeroᵏ) / k``.
 """
 
+from typing import Any
+
 import numpy as np
 
 from dtcore.methods.checks import Array
-from dtcore.methods.models.state_space import StateSpace
-from dtcore.methods.recognition.martin import check_stable, martin_systems
+from dtcore.methods.recognition.systems import as_systems
 
 
-def cepstral_distance(a: StateSpace, b: StateSpace) -> float:
+def cepstral_distance(a: Any, b: Any) -> float:
     """The distance ``d`` of eq. 9, ``d² = Σₖ k (c₁ₖ - c₂ₖ)²``, between two scalar models.
 
-    Both must be stable and minimum phase; their orders may differ. The whole series is summed,
-    in closed form, so a pole near the unit circle costs no accuracy.
+    Both need ``A``, ``K`` and ``C``, and must be stable and minimum phase; their orders may
+    differ. The whole series is summed, in closed form, so a pole near the unit circle costs no
+    accuracy.
     """
-    _check_scalar(a)
-    _check_scalar(b)
-    plus, minus = np.concatenate([a.poles, b.zeros]), np.concatenate([b.poles, a.zeros])
+    (poles1, zeros1), (poles2, zeros2) = _poles_and_zeros(a), _poles_and_zeros(b)
+    plus, minus = np.concatenate([poles1, zeros2]), np.concatenate([poles2, zeros1])
 
     def series(x: Array, y: Array) -> float:
         """``Σₖ (Σ xᵏ)(Σ yᵏ) / k``, by the power series of the logarithm."""
@@ -28,11 +29,12 @@ def cepstral_distance(a: StateSpace, b: StateSpace) -> float:
     return float(np.sqrt(squared)) if squared > 1e-13 else 0.0
 
 
-def _check_scalar(model: StateSpace) -> None:
-    if not isinstance(model, StateSpace) or len(model.C) != 1:
-        found = f"{len(model.C)} outputs" if hasattr(model, "C") else type(model).__name__
+def _poles_and_zeros(model: Any) -> tuple[Array, Array]:
+    (system,) = as_systems([model])
+    if system.K is None or len(system.C) != 1:
         raise ValueError(
-            f"the cepstrum needs a scalar StateSpace, with one output, got {found}; "
-            "martin_distance compares models with any number"
+            f"the cepstrum needs a scalar model, with one output and a gain K, got a "
+            f"{type(model).__name__} with {len(system.C)} outputs; martin_distance takes any"
         )
-    check_stable(martin_systems([model], zeros=True))
+    system.check_stable(zeros=True)
+    return np.linalg.eigvals(system.A), np.linalg.eigvals(system.inverse)

@@ -14,13 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 from dtcore.methods.checks import Array, as_count
 from dtcore.methods.recognition.corpus import (
     METRICS,
-    MODEL_OPTIONS,
     VIDEO,
     as_corpus,
     clip_features,
     fit_models,
+    matrix_options,
 )
-from dtcore.methods.recognition.distance_matrix import distance_matrix, metric_name
+from dtcore.methods.recognition.distance_matrix import Metric, checked_metric, distance_matrix
 
 # A direction with this share of the variance within classes counts for half in a squared distance.
 HALVING_SHARE = 0.005
@@ -38,7 +38,7 @@ class DynamicsClassifier(ClassifierMixin, BaseEstimator):
         do not depend on position, brightness or frame size, and gives less weight to whatever
         varies within the training classes. It compares tracks by their cross-spectra. The paper's
         ``"martin"``, ``"binet-cauchy"`` and ``"cepstral"`` compare fitted models, and need
-        outputs of one shape.
+        outputs of one shape. So does a function of two models that returns their distance.
     order
         The order of those models; see `fit_models`. ``"auto"`` fits none.
     n_neighbors
@@ -47,7 +47,7 @@ class DynamicsClassifier(ClassifierMixin, BaseEstimator):
     metric_params
         Options of `distance_matrix` for the paper's metrics, such as ``{"horizon": 10}``.
         ``"martin"`` compares ``(A, C)`` unless this has ``{"zeros": True}``: a short track fixes
-        its zeros so poorly that they cost accuracy.
+        its zeros so poorly that they cost accuracy. A function gets these as keyword arguments.
     n_jobs
         How many clips, or blocks of distances, joblib works on at once.
 
@@ -59,7 +59,7 @@ class DynamicsClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        metric: str = "auto",
+        metric: Metric = "auto",
         order: int | None = None,
         n_neighbors: int = 1,
         metric_params: dict[str, Any] | None = None,
@@ -73,7 +73,7 @@ class DynamicsClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Iterable[ArrayLike], y: ArrayLike) -> Self:
         """Describe the training clips ``X``, whose labels are ``y``."""
-        self.metric_ = metric_name(self.metric, METRICS)
+        self.metric_ = checked_metric(self.metric, METRICS)
         clips, labels = as_corpus(X), np.asarray(y)
         if labels.shape != (len(clips),):
             raise ValueError(f"{len(clips)} clips need as many labels, got shape {labels.shape}")
@@ -137,10 +137,8 @@ class DynamicsClassifier(ClassifierMixin, BaseEstimator):
         return normalize(offsets - offsets @ self.nuisance_.T @ self.nuisance_)
 
     def _to_models(self, models: list[Any]) -> Array:
-        options = MODEL_OPTIONS | (self.metric_params or {})
-        return distance_matrix(
-            models, self.models_, metric=self.metric_, n_jobs=self.n_jobs, **options
-        )
+        options = matrix_options(self.metric_, self.metric_params)
+        return distance_matrix(models, self.models_, n_jobs=self.n_jobs, **options)
 
 
 def _check_neighbours(count: int, n_training: int) -> None:

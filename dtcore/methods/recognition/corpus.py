@@ -13,13 +13,16 @@ from dtcore.methods.checks import Array, as_count, as_real, as_video
 from dtcore.methods.models.n4sid import n4sid
 from dtcore.methods.models.texture_fit import fit_texture
 from dtcore.methods.pca import principal_components
-from dtcore.methods.recognition.distance_matrix import MODEL_METRICS, distance_matrix, metric_name
-from dtcore.methods.recognition.observability import Model
+from dtcore.methods.recognition.distance_matrix import (
+    MODEL_METRICS,
+    Metric,
+    checked_metric,
+    distance_matrix,
+)
 from dtcore.methods.recognition.texture_features import texture_features
 from dtcore.methods.recognition.track_features import track_features
 
 METRICS = ("auto", *MODEL_METRICS)
-MODEL_OPTIONS: dict[str, Any] = {"zeros": False}  # zeros fitted to a short track are mostly noise
 VIDEO = "a video"
 VIDEO_ORDER, TRACK_ORDER = 20, 6
 
@@ -33,7 +36,7 @@ class ClipError(ValueError):
 
 def fit_models(
     clips: Iterable[ArrayLike], order: int | None = None, *, n_jobs: int | None = -1
-) -> list[Model]:
+) -> list[Any]:
     """A model of each clip, all of one order, ready for `distance_matrix`.
 
     Parameters
@@ -64,19 +67,26 @@ def clip_features(clips: Iterable[ArrayLike], *, n_jobs: int | None = -1) -> tup
 def clip_distances(
     clips: Iterable[ArrayLike],
     *,
-    metric: str = "auto",
+    metric: Metric = "auto",
     order: int | None = None,
     metric_params: dict[str, Any] | None = None,
     n_jobs: int | None = -1,
 ) -> Array:
     """``(N, N)`` distances between videos or tracks, with the options of `DynamicsClassifier`."""
-    if metric_name(metric, METRICS) != "auto":
+    if checked_metric(metric, METRICS) != "auto":
         models = fit_models(clips, order, n_jobs=n_jobs)
-        options = MODEL_OPTIONS | (metric_params or {})
-        return distance_matrix(models, metric=metric, n_jobs=n_jobs, **options)
+        return distance_matrix(models, n_jobs=n_jobs, **matrix_options(metric, metric_params))
     from scipy.spatial.distance import pdist, squareform
 
     return squareform(pdist(clip_features(clips, n_jobs=n_jobs)[0]))
+
+
+def matrix_options(metric: Metric, metric_params: dict[str, Any] | None) -> dict[str, Any]:
+    """The arguments of `distance_matrix` for models that were fitted to clips."""
+    if callable(metric):
+        return {"metric": partial(metric, **metric_params or {})}
+    # Zeros fitted to a short track are mostly noise.
+    return {"metric": metric, "zeros": False, **(metric_params or {})}
 
 
 def as_corpus(clips: Any) -> Any:
@@ -116,11 +126,11 @@ def _features(clip: Array) -> Array:
     return texture_features(clip) if clip.ndim > 2 else track_features(clip)
 
 
-def _fit(clip: Array, order: int) -> Model:
+def _fit(clip: Array, order: int) -> Any:
     return fit_texture(clip, order) if clip.ndim > 2 else n4sid(clip, order)
 
 
-def _fit_at_usual_order(clip: Array) -> Model:
+def _fit_at_usual_order(clip: Array) -> Any:
     length = len(np.atleast_1d(clip))
     if clip.ndim <= 2:
         return n4sid(clip, int(np.clip(length // 5, 1, TRACK_ORDER)))

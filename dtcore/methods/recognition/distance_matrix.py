@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import combinations, product
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,13 +11,13 @@ from joblib import Parallel, delayed, effective_n_jobs
 
 from dtcore.methods.blocks import in_parallel, serial_blas
 from dtcore.methods.checks import Array, as_count, check_choice
-from dtcore.methods.models.state_space import StateSpace
 from dtcore.methods.recognition.binet_cauchy import DISCOUNT
 from dtcore.methods.recognition.binet_cauchy_block import binet_cauchy_block, binet_cauchy_group
 from dtcore.methods.recognition.cepstrum import cepstral_distance
-from dtcore.methods.recognition.martin import martin_systems
-from dtcore.methods.recognition.martin_block import martin_block, martin_group
-from dtcore.methods.recognition.observability import Model, check_comparable
+from dtcore.methods.recognition.martin import martin_block, martin_group, uses_zeros
+from dtcore.methods.recognition.systems import as_systems
+
+Metric = str | Callable[[Any, Any], float]
 
 MODEL_METRICS = ("martin", "binet-cauchy", "cepstral")
 MAX_PAIRS = 250_000_000  # 2 GB of distances
@@ -23,10 +25,10 @@ STATES_PER_BLOCK = 3200  # a block holds a few square arrays of this side, 80 MB
 
 
 def distance_matrix(
-    models: Iterable[Model],
-    others: Iterable[Model] | None = None,
+    models: Iterable[Any],
+    others: Iterable[Any] | None = None,
     *,
-    metric: str = "martin",
+    metric: Metric = "martin",
     horizon: int | None = None,
     zeros: bool = True,
     discount: float = DISCOUNT,
@@ -38,9 +40,11 @@ def distance_matrix(
     Parameters
     ----------
     models, others
-        Models with outputs of one shape, as `fit_models` gives; up to 250 million pairs.
+        Models with as many outputs, as `fit_models` gives; up to 250 million pairs.
     metric
-        ``"martin"``, ``"binet-cauchy"`` (of order 1) or, for scalar models, ``"cepstral"``.
+        ``"martin"``, ``"binet-cauchy"`` (of order 1) or, for scalar models, ``"cepstral"``;
+        or your own function of two models. Without ``others`` it is taken to be symmetric, and
+        is called once for each pair.
     horizon
         As in `martin_distance` and `binet_cauchy_distance`.
     zeros
@@ -56,7 +60,7 @@ def distance_matrix(
     (len(models), len(others)) array
         Without ``others`` it is exactly symmetric, with zeros on the diagonal.
     """
-    metric = metric_name(metric, MODEL_METRICS)
+    metric = checked_metric(metric, MODEL_METRICS)
     rows = _as_list(models, "models")
     columns = rows if others is None else _as_list(others, "others")
     if len(rows) * len(columns) > MAX_PAIRS:
@@ -65,62 +69,73 @@ def distance_matrix(
             "pass the models a part at a time, against others"
         )
     horizon = None if horizon is None else as_count(horizon, "horizon")
-    everything = rows if others is None else rows + columns
-    check_comparable(everything)
-    order = max(model.order for model in everything)
-    size = max(STATES_PER_BLOCK // (order + 1), 1)
-
+    models = rows if others is None else rows + columns
     prepare: Callable[..., Any]
     compare: Callable[..., Array]
+    if metric in ("martin", "binet-cauchy"):
+        models = as_systems(models)
+        orders = np.array([len(system.A) for system in models])
+        size = max(STATES_PER_BLOCK // (orders.max() + 1), 1)
+    else:
+        orders, size = np.zeros(len(models)), STATES_PER_BLOCK
     if metric == "martin":
-        zeros = zeros and all(isinstance(model, StateSpace) for model in everything)
-        martin_systems(list({model.order: model for model in everything}.values()), zeros)
-        prepare = partial(martin_group, order=order, horizon=horizon, zeros=zeros)
-        compare = martin_block
-        # Enough blocks to share between cores, but none too small to be worth starting.
-        share = -(-len(columns) // max(effective_n_jobs(n_jobs), 2))
-        size = max(min(size // (1 + zeros), max(share, 32)), 1)
+        zeros = uses_zeros(models, zeros)
+        prepare, compare = partial(martin_group, horizon=horizon, zeros=zeros), martin_block
+        size = max(size // (5 if zeros else 1), 1)
     elif metric == "binet-cauchy":
         options: dict[str, Any] = {"discount": discount, "horizon": horizon, "mean": mean}
         # Measured from their average, the means are small and cancel without loss.
-        origin = rows[0].mean + sum(m.mean - rows[0].mean for m in everything) / len(everything)
-        prepare = partial(binet_cauchy_group, order=order, origin=origin, **options)
-        compare = binet_cauchy_block
+        origin = models[0].mean + sum(m.mean - models[0].mean for m in models) / len(models)
+        prepare, compare = partial(binet_cauchy_group, origin=origin, **options), binet_cauchy_block
     else:
-        prepare, compare = list, _cepstral_block
+        function = metric if callable(metric) else cepstral_distance
+        prepare, compare = list, partial(_pair_by_pair, function)
+    if metric != "binet-cauchy":  # which shares each block among the cores itself
+        size = min(size, max(-(-len(columns) // max(effective_n_jobs(n_jobs), 2)), 32))
 
-    def groups(part: list[Model]) -> dict[int, Any]:
-        starts = range(0, len(part), size)
-        prepared = in_parallel(prepare, [part[start : start + size] for start in starts])
-        return dict(zip(starts, prepared, strict=True))
+    def groups(first: int, count: int) -> list[tuple[Array, Any]]:
+        """The places of some models of one order, and those models prepared, in turn."""
+        own = orders[first : first + count]
+        alike = [np.flatnonzero(own == order) for order in np.unique(own)]
+        places = [part[at : at + size] for part in alike for at in range(0, len(part), size)]
+        members = [[models[first + place] for place in part] for part in places]
+        return list(zip(places, in_parallel(prepare, members)))
 
-    left = groups(rows)
-    right = left if others is None else groups(columns)
-    corners = [(i, j) for i in left for j in right if others is not None or i <= j]
-    corners.sort(key=lambda corner: corner[0] == corner[1])  # the quick blocks fill in at the end
-    n_jobs = n_jobs if len(corners) > 1 else 1
+    left = groups(0, len(rows))
+    if others is None:  # the half blocks are quick, and fill in at the end
+        blocks = [*combinations(left, 2), *zip(left, left)]
+    else:
+        blocks = list(product(left, groups(len(rows), len(columns))))
     distances = np.zeros((len(rows), len(columns)))
     with serial_blas():
-        blocks = Parallel(n_jobs, prefer="threads", return_as="generator")(
-            delayed(compare)(left[i], None if left[i] is right[j] else right[j]) for i, j in corners
+        run = Parallel(n_jobs if len(blocks) > 1 else 1, prefer="threads", return_as="generator")
+        found = run(
+            delayed(_compare)(compare, a, None if a is b else b) for (_, a), (_, b) in blocks
         )
-        for block, (i, j) in zip(blocks, corners, strict=True):
-            if left[i] is right[j]:
-                block = np.triu(block, 1) + np.triu(block, 1).T
-            distances[i : i + size, j : j + size] = block
+        for block, ((i, _), (j, _)) in zip(found, blocks, strict=True):
+            distances[np.ix_(i, j)] = block
             if others is None:
-                distances[j : j + size, i : i + size] = block.T
+                distances[np.ix_(j, i)] = block.T
     return distances
 
 
-def metric_name(metric: str, choices: tuple[str, ...]) -> str:
-    """``metric`` if it is among ``choices``; an underscore may stand for the hyphen."""
+def checked_metric(metric: Metric, choices: tuple[str, ...]) -> Metric:
+    """``metric`` if it is a function or among ``choices``; an underscore may stand for a hyphen."""
+    if callable(metric):
+        return metric
     name = metric.replace("_", "-") if isinstance(metric, str) else metric
     check_choice(name, "metric", choices)
     return name
 
 
-def _as_list(models: Iterable[Model], name: str) -> list[Model]:
+def _compare(compare: Callable[..., Array], rows: Any, columns: Any) -> Array:
+    if columns is not None:
+        return compare(rows, columns)
+    upper = np.triu(compare(rows, rows), 1)
+    return upper + upper.T
+
+
+def _as_list(models: Iterable[Any], name: str) -> list[Any]:
     if not isinstance(models, Iterable):
         raise ValueError(f"{name} must be a list of models, got a {type(models).__name__}")
     if not (found := list(models)):
@@ -128,5 +143,12 @@ def _as_list(models: Iterable[Model], name: str) -> list[Model]:
     return found
 
 
-def _cepstral_block(rows: list[StateSpace], columns: list[StateSpace] | None) -> Array:
-    return np.array([[cepstral_distance(a, b) for b in columns or rows] for a in rows])
+def _pair_by_pair(function: Callable[[Any, Any], float], rows: list, columns: list) -> Array:
+    distances = np.zeros((len(rows), len(columns)))
+    for i, j in np.ndindex(distances.shape):
+        if rows is not columns or i < j:
+            value = function(rows[i], columns[j])
+            if not (isinstance(value, Real) and np.isfinite(float(value))):
+                raise ValueError(f"the metric must return a finite number, got {value!r}")
+            distances[i, j] = value
+    return distances

@@ -1,24 +1,44 @@
-"""Subspace angles between two models, and the Martin distance (eqs. 10-13)."""
+"""Subspace angles between models, and the Martin distance (eqs. 10-13).
+
+Each step works on all the pairs of two groups at once. Two models are two groups of one.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from dtcore.methods.checks import Array, as_count
-from dtcore.methods.models.dynamics import spectral_radius
-from dtcore.methods.models.state_space import StateSpace
-from dtcore.methods.recognition.observability import Model, check_comparable, observability_root
+from dtcore.methods.matrices import solve_lyapunov
+from dtcore.methods.recognition.observability import cross_gramians
+from dtcore.methods.recognition.square_root_method import orthonormal_overlap
+from dtcore.methods.recognition.systems import System, as_systems
 
-ROUNDING = 1e-13  # a length this small, beside one of 1, is rounding error
+WORST_CONDITION = 1e6  # of a Gramian; past it, too few digits are left
 
 
-def subspace_angles(a: Model, b: Model, *, horizon: int | None = None, zeros: bool = True) -> Array:
+def martin_from_cosines(cosines: Array) -> Array:
+    """The ``d`` of eq. 10, ``d² = -ln ∏ cos² θᵢ``, over the last axis.
+
+    `martin_distance`, `distance_matrix` and the classifier all end here.
+    """
+    return np.sqrt(np.log(cosines.clip(1e-16) ** -2).sum(axis=-1))
+
+
+def principal_cosines(first: Array, second: Array) -> Array:
+    """The cosines of the angles between the spans of two sets of orthonormal columns."""
+    return _cosines(first.conj().mT @ second)
+
+
+def subspace_angles(a: Any, b: Any, *, horizon: int | None = None, zeros: bool = True) -> Array:
     """The angles between the observability spaces of two models, in radians, smallest first.
 
     Parameters
     ----------
     a, b
-        Models from `fit_texture` or `n4sid`, or `StateSpace` systems, with outputs of one shape.
+        Models with as many outputs: from `fit_texture` or `n4sid`, or any objects that have the
+        matrices ``A`` and ``C``, and perhaps ``K``.
     horizon
         Stack ``C, CA, ..., CAʰ⁻¹``. A longer horizon gives the dynamics more weight against
         ``C``. The default is infinite, which needs stable, minimum-phase models.
@@ -32,119 +52,115 @@ def subspace_angles(a: Model, b: Model, *, horizon: int | None = None, zeros: bo
     Where a pole of one model is a zero of the other, the printed procedure loses a dimension.
     This returns the limit as the two approach each other, which is what eq. 9 gives.
     """
-    cosines, sines = _cosines_and_sines(a, b, horizon, zeros)
-    return np.arctan2(sines, cosines)
+    return np.arccos(_pair_cosines(a, b, horizon, zeros))
 
 
-def martin_distance(a: Model, b: Model, *, horizon: int | None = None, zeros: bool = True) -> float:
+def martin_distance(a: Any, b: Any, *, horizon: int | None = None, zeros: bool = True) -> float:
     """The Martin distance ``d``, where ``d² = -ln ∏ cos² θᵢ`` over the subspace angles (eq. 10).
 
     The arguments are those of `subspace_angles`. The mean, the first state and the size of the
     noise play no part. A cosine below 1e-16 counts as 1e-16, so the distance is always finite.
     """
-    cosines, sines = _cosines_and_sines(a, b, horizon, zeros)
-    # -ln cos² = ln(1 + tan²), which is accurate for small angles too.
-    return float(np.sqrt(np.log1p((sines / np.maximum(cosines, 1e-16)) ** 2).sum()))
+    return float(martin_from_cosines(_pair_cosines(a, b, horizon, zeros)))
 
 
-def martin_systems(models: Sequence[Model], zeros: bool) -> list[list[Array]]:
-    """For each model, ``[A]``, or ``[A, A - KC]`` if the inverse systems take part."""
-    if zeros and len(with_gain := [m for m in models if isinstance(m, StateSpace)]) == len(models):
-        systems = [[model.A, model.A - model.K @ model.C] for model in with_gain]
-    else:
-        systems = [[np.asarray(model.A, float)] for model in models]
-        if len(orders := sorted({model.order for model in models})) > 1:
-            raise ValueError(
-                f"the models have unequal orders, {orders}, and on (A, C) only the smaller "
-                "number of angles exists; fit them at one order, as fit_models does"
-            )
-    return systems
+def uses_zeros(systems: Sequence[System], zeros: bool) -> bool:
+    """Whether the inverse systems take part. Without them, the orders must be equal."""
+    if zeros and all(system.K is not None for system in systems):
+        return True
+    if len(orders := sorted({len(system.A) for system in systems})) > 1:
+        raise ValueError(
+            f"the models have unequal orders, {orders}, and on (A, C) only the smaller "
+            "number of angles exists; fit them at one order, as fit_models does"
+        )
+    return False
 
 
-def check_stable(systems: list[list[Array]]) -> None:
-    """Refuse any of `martin_systems` whose infinite observability matrix does not exist."""
-    for A, *inverse in systems:
-        if (radius := spectral_radius(A)) > 1 - ROUNDING:
-            raise ValueError(
-                f"a model is unstable: it has a pole of modulus {radius:.6g}, and an infinite "
-                "horizon needs less than 1; fit it with stable=True, or give a finite horizon"
-            )
-        if inverse and (radius := spectral_radius(inverse[0])) > 1 - ROUNDING:
-            raise ValueError(
-                f"a model is not minimum phase: it has a zero of modulus {radius:.6g}, so its "
-                "inverse is unstable; pass zeros=False, or give a finite horizon"
-            )
+@dataclass(frozen=True)
+class MartinGroup:
+    """Systems of one order, each joined with its inverse if zeros count, and its own Gramian."""
+
+    systems: Sequence[System]
+    A: Array
+    C: Sequence[Array]
+    gramians: Array
+    horizon: int | None
+    zeros: bool
 
 
-def _cosines_and_sines(a: Model, b: Model, horizon: int | None, zeros: bool) -> tuple[Array, Array]:
-    check_comparable([a, b])
-    one, other = martin_systems([a, b], zeros)
-    if horizon is None:
-        check_stable([one, other])
-    else:
-        as_count(horizon, "horizon")
-    if len(one) == 1:
-        spaces = _spaces([(one[0], a.C), (other[0], b.C)], horizon)
-    elif len(a.C) == 1:
-        roots = [
-            np.concatenate([np.linalg.eigvals(poles), np.linalg.eigvals(inverse)])
-            for poles, inverse in [(one[0], other[1]), (other[0], one[1])]
-        ]
-        spaces = _spaces([_all_pass(part) for part in roots], horizon)
-    else:
-        spaces = _spaces_with_inverses(one, a.C, other, b.C, horizon)
-    narrow, wide = sorted(spaces, key=lambda space: space.shape[1])
-    overlap = wide.conj().T @ narrow
-    cosines = np.linalg.svd(overlap, compute_uv=False)
-    sines = np.linalg.svd(narrow - wide @ overlap, compute_uv=False)[::-1]
-    identical = all(map(np.array_equal, [*one, a.C], [*other, b.C]))
-    return cosines, np.where(identical | (sines < ROUNDING), 0.0, sines)
-
-
-def _spaces(systems: list[tuple[Array, Array]], horizon: int | None) -> list[Array]:
-    """Orthonormal bases of the observability spaces of some ``(A, C)``, in shared coordinates."""
+def martin_group(systems: Sequence[System], *, horizon: int | None, zeros: bool) -> MartinGroup:
+    """Do the work that concerns each system alone."""
     from scipy.linalg import block_diag
 
-    transitions, outputs = zip(*systems, strict=True)
-    if not all(C.any() for C in outputs):
-        raise ValueError("a model has C = 0, so its output says nothing about its state")
-    joint_output = np.hstack(outputs, dtype=np.result_type(float, *outputs))
-    root = observability_root(block_diag(*transitions), joint_output, horizon)
-    edges = np.cumsum([len(A) for A in transitions[:-1]])
-    return [_basis(columns) for columns in np.split(root, edges, axis=1)]
+    if horizon is None:
+        for system in systems:
+            system.check_stable(zeros)
+    # Each model gives two of the blocks of eq. 12, and two of eq. 13.
+    A = np.array([block_diag(s.A, s.inverse) if zeros else s.A for s in systems])
+    C = [np.hstack([s.C, -s.C]) if zeros else s.C for s in systems]
+    products = np.array([exact.T @ exact for exact in (np.asarray(c, float) for c in C)])
+    with np.errstate(all="ignore"):
+        return MartinGroup(systems, A, C, solve_lyapunov(A.mT, products, horizon), horizon, zeros)
 
 
-def _basis(columns: Array, tolerance: float = ROUNDING) -> Array:
-    norms = np.linalg.norm(columns, axis=0)
-    seen = norms > ROUNDING * norms.max()
-    vectors, lengths, _ = np.linalg.svd(columns[:, seen] / norms[seen], full_matrices=False)
-    return vectors[:, lengths > tolerance * lengths[0]]
+def martin_block(rows: MartinGroup, columns: MartinGroup) -> Array:
+    """The distances from each of ``rows`` to each of ``columns``; in one group, the upper half."""
+    distances = np.zeros((len(rows.A), len(columns.A)))
+    for (i, j), cosines in _block_cosines(rows, columns):
+        distances[i, j] = martin_from_cosines(cosines)
+    return distances
 
 
-def _spaces_with_inverses(
-    one: list[Array], C1: Array, other: list[Array], C2: Array, horizon: int | None
-) -> list[Array]:
-    """The two spaces of eq. 10, in the order of eqs. 12-13."""
-    # If a pole and a zero coincide, move the zeros a hair and take the limit.
-    for nudge in (0.0, 1e-8):
-        inverse1, inverse2 = (
-            (1 - nudge) * Z + nudge / np.pi * np.eye(len(Z)) for Z in (one[1], other[1])
-        )
-        parts = _spaces([(one[0], C1), (inverse2, C2), (other[0], C2), (inverse1, C1)], horizon)
-        halves = [np.hstack(parts[:2]), np.hstack(parts[2:])]
-        if horizon or all(_basis(half, 1e-10).shape == half.shape for half in halves):
-            break
-    return [_basis(half) for half in halves]
+def _pair_cosines(a: Any, b: Any, horizon: int | None, zeros: bool) -> Array:
+    systems = as_systems([a, b])
+    horizon = None if horizon is None else as_count(horizon, "horizon")
+    zeros = uses_zeros(systems, zeros)
+    groups = [martin_group([system], horizon=horizon, zeros=zeros) for system in systems]
+    return np.concatenate([cosines.ravel() for _, cosines in _block_cosines(*groups)])
 
 
-def _all_pass(roots: Array) -> tuple[Array, Array]:
-    """A scalar ``(A, C)`` with these poles, whose observability matrix has orthonormal columns.
+def _block_cosines(rows: MartinGroup, columns: MartinGroup) -> list[tuple[Any, Array]]:
+    """The indices of some pairs, with the cosines of their subspace angles, until all are done."""
+    wanted = np.ones((len(rows.A), len(columns.A)), bool)
+    wanted = np.triu(wanted, 1) if rows is columns else wanted
+    with np.errstate(all="ignore"):
+        Q11, Q12, Q22 = _lyapunov_blocks(rows, columns)
+        # The overlap of orthonormal bases of the two spaces. Its singular values are the
+        # eigenvalues that the paper asks for below eq. 13.
+        overlap = _whitener(Q11) @ Q12 @ _whitener(Q22).mT
+        # This is NaN for a nearly singular Gramian. Near twins need more digits too.
+        sound = np.einsum("...ij,...ij", overlap, overlap) < overlap.shape[-1] - 1e-4
+    quick = np.nonzero(wanted & sound)
+    found: list[tuple[Any, Array]] = [(quick, _cosines(overlap[quick]))]
+    for i, j in np.argwhere(wanted & ~sound):
+        pair = rows.systems[i], columns.systems[j]
+        found.append(((i, j), _cosines(orthonormal_overlap(*pair, rows.horizon, rows.zeros))))
+    return found
 
-    With one output the space depends on the poles alone. A chain of first-order all-pass filters
-    spans it with no loss of dimension, however often a pole repeats.
-    """
-    chain = np.eye(len(roots) + 1, dtype=complex)
-    for k, root in enumerate(roots, start=1):
-        gain = np.sqrt(max(1 - abs(root) ** 2, ROUNDING))
-        chain[:, [0, k]] = chain[:, [0, k]] @ np.array([[-np.conj(root), gain], [gain, root]])
-    return chain[1:, 1:], chain[:1, 1:]
+
+def _lyapunov_blocks(rows: MartinGroup, columns: MartinGroup) -> tuple[Array, Array, Array]:
+    """``Q₁₁``, ``Q₁₂`` and ``Q₂₂`` of eq. 11, for every pair."""
+    cross = cross_gramians(rows.A, rows.C, columns.A, columns.C, rows.horizon)
+    one, other = rows.gramians[:, None], columns.gramians[None]
+    if not rows.zeros:
+        return one, cross, other
+    one, other = (np.broadcast_to(own, cross.shape[:2] + own.shape[2:]) for own in (one, other))
+    Q = np.block([[one, cross], [cross.mT, other]])
+    # Eqs. 12-13 put each model beside the inverse of the other.
+    n1, n2 = one.shape[-1] // 2, other.shape[-1] // 2
+    model1, inverse1, model2, inverse2 = np.split(np.arange(Q.shape[-1]), [n1, 2 * n1, 2 * n1 + n2])
+    left, right = np.r_[model1, inverse2], np.r_[model2, inverse1]
+    return Q[..., left[:, None], left], Q[..., left[:, None], right], Q[..., right[:, None], right]
+
+
+def _whitener(Q: Array) -> Array:
+    """``W`` with ``W Q Wᵀ = I``, or NaN where ``Q`` is too nearly singular."""
+    scale = np.sqrt(Q.diagonal(axis1=-2, axis2=-1))[..., None, :]
+    values, vectors = np.linalg.eigh(np.nan_to_num(Q / scale / scale.mT, posinf=0, neginf=0))
+    values[values[..., 0] * WORST_CONDITION <= values[..., -1]] = np.nan
+    return vectors.mT / np.sqrt(values)[..., None] / scale
+
+
+def _cosines(overlap: Array) -> Array:
+    cosines = np.linalg.svd(overlap, compute_uv=False)
+    return np.where(cosines > 1 - 1e-14, 1.0, cosines)  # or rounding would part two equal models

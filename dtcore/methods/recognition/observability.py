@@ -1,55 +1,54 @@
-"""Sums over the observability matrix ``[C; CA; CA²; ...]``, which is never formed.
+"""Sums over the observability matrix ``[C; CA; CA²; ...]``, which is never formed."""
 
-Rows ``k`` to ``2k - 1`` of that matrix are its first ``k`` rows times ``Aᵏ``, so each step doubles
-the rows summed. Nothing is diagonalised: repeated poles need no special care.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from dtcore.methods.checks import Array
-from dtcore.methods.models.state_space import StateSpace
-from dtcore.methods.models.texture import TextureModel
+from dtcore.methods.matrices import doublings
 
-Model = StateSpace | TextureModel
-
-MAX_DOUBLINGS = 64
+OUTPUTS_AT_ONCE = 2500  # so that the memory for a block of models does not grow with the frame
 
 
-def check_comparable(models: Sequence[Model]) -> None:
-    """Refuse anything but finite models whose outputs have one shape."""
-    for model in models:
-        if not isinstance(model, Model):
-            raise ValueError(
-                f"a distance compares models, got a {type(model).__name__}; "
-                "fit one with fit_texture, n4sid or fit_models"
-            )
-        if not (np.isfinite(model.A).all() and np.isfinite(model.C).all()):
-            raise ValueError("a model has NaN or infinite values in A or C")
-        if model.mean.shape != models[0].mean.shape:
-            raise ValueError(
-                f"the models have different frame sizes or numbers of outputs, "
-                f"{models[0].mean.shape} and {model.mean.shape}; bring the data to one size first"
-            )
+def cross_gramians(
+    A1: Array, C1: Sequence[Array], A2: Array, C2: Sequence[Array], horizon: int | None
+) -> Array:
+    """Solve ``A₁ᵀ Q A₂ - Q = -C₁ᵀC₂`` (eq. 16, and each block of eq. 11) for every pair.
+
+    The solution is ``Q = Σₜ (A₁ᵗ)ᵀ C₁ᵀC₂ A₂ᵗ``. The result is ``(N₁, N₂, n₁, n₂)``, for stacks
+    of ``N₁`` and ``N₂`` systems. If both are one stack, nothing below the diagonal is solved.
+    """
+    products = _output_products(C1, C2)
+    n_rows = len(A1)
+    side = max(A1.shape[1], A2.shape[1])
+    both = np.concatenate([np.pad(A, [(0, 0), *[(0, side - A.shape[1])] * 2]) for A in (A1, A2)])
+    steps = list(doublings(both, horizon))
+    # One row of pairs at a time stays in the processor's cache.
+    for row, pairs in enumerate(products):
+        first = row * (C1 is C2)
+        Q = start = np.ascontiguousarray(pairs[first:])
+        n1, n2 = Q.shape[1:]
+        for step in steps:
+            power, head = (both, start) if step is None else (step, Q)
+            Q = head + power[row, :n1, :n1].T @ Q @ power[n_rows + first :, :n2, :n2]
+        pairs[first:] = Q
+    return products
 
 
-def _doubling(A: Array, horizon: int | None, negligible: float) -> Iterator[tuple[Array, bool]]:
-    """Steps ``(P, doubles)``: the rows so far times ``P`` go below themselves, or below ``C``."""
-    power = A
-    if horizon is None:
-        for _ in range(MAX_DOUBLINGS):
-            if not (np.abs(power) > negligible).any():
-                return
-            yield power, True
-            power = power @ power
-    else:
-        for digit in f"{horizon:b}"[1:]:
-            yield power, True
-            power = power @ power
-            if digit == "1":
-                yield A, False
-                power = power @ A
+def _output_products(C1: Sequence[Array], C2: Sequence[Array]) -> Array:
+    """``C₁ᵀC₂`` for every pair, from one large product."""
+
+    def part(outputs: Sequence[Array], start: int) -> Array:
+        return np.vstack([C[start : start + OUTPUTS_AT_ONCE].T for C in outputs], dtype=float)
+
+    def product(start: int) -> Array:
+        rows = part(C1, start)
+        return rows @ (rows if C1 is C2 else part(C2, start)).T
+
+    total = product(0)
+    for start in range(OUTPUTS_AT_ONCE, len(C1[0]), OUTPUTS_AT_ONCE):
+        total += product(start)
+    return total.reshape(len(C1), C1[0].shape[1], len(C2), -1).swapaxes(1, 2)
 
 
 def observability_root(A: Array, C: Array, horizon: int | None) -> Array:
@@ -64,16 +63,9 @@ def observability_root(A: Array, C: Array, horizon: int | None) -> Array:
     triangular, basis = schur(balanced)
     root = first = np.linalg.qr(C, mode="r") * units @ basis
     with np.errstate(over="ignore", invalid="ignore"):
-        for power, doubles in _doubling(triangular, horizon, 1e-18):
-            root = np.linalg.qr(np.vstack([root if doubles else first, root @ power]), mode="r")
+        for power in doublings(triangular, horizon, 1e-18):
+            rows = [first, root @ triangular] if power is None else [root, root @ power]
+            root = np.linalg.qr(np.vstack(rows), mode="r")
     if not np.abs(root).max() < 1e150:
         raise ValueError("a model is so unstable that its outputs overflow; shorten the horizon")
     return root @ basis.conj().T / units
-
-
-def own_gramians(A: Array, products: Array, horizon: int | None) -> Array:
-    """``Σₜ (Aᵗ)ᵀ CᵀC Aᵗ`` for each of a stack of systems, from the stack of ``CᵀC``."""
-    total = products
-    for power, doubles in _doubling(A, horizon, 1e-8):
-        total = (total if doubles else products) + power.mT @ total @ power
-    return total

@@ -9,7 +9,7 @@ import numpy as np
 from dtcore.methods.blocks import in_parallel, serial_blas
 from dtcore.methods.checks import Array
 from dtcore.methods.frames import to_gray
-from dtcore.methods.recognition.observability import own_gramians
+from dtcore.methods.matrices import solve_lyapunov
 from dtcore.methods.spatial.level_sets import Regions, evolve
 from dtcore.methods.spatial.patch_components import PATCH, patch_components
 from dtcore.methods.spatial.time_blocks import unit_range, value_span
@@ -38,7 +38,7 @@ def whitened(A: Array, products: Array) -> tuple[Array, Array]:
     ``products`` is ``CᵀC``.
     """
     floor = 1e-10 * np.eye(A.shape[1])  # a patch may have fewer moving pixels than states
-    root = np.linalg.cholesky(own_gramians(A, products + floor, None)).mT
+    root = np.linalg.cholesky(solve_lyapunov(A.mT, products + floor)).mT
     basis = np.linalg.inv(root)
     return root @ A @ basis, basis
 

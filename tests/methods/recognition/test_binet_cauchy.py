@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -77,3 +79,10 @@ def test_the_discount_decides_whether_an_unstable_model_has_a_sum():
 def test_a_bad_discount_is_refused(discount):
     with pytest.raises(ValueError, match="discount must"):
         binet_cauchy_distance(random_model(0), random_model(1), discount=discount)
+
+
+def test_any_class_with_a_first_state_will_do():
+    own, other = SimpleNamespace(A=[[0.5]], C=[[1]], x0=[2]), StateSpace(0.9, 0, 1, x0=3)
+    assert binet_cauchy_kernel(own, other, discount=1) == pytest.approx(6 / 0.55)
+    with pytest.raises(ValueError, match="first state"):
+        binet_cauchy_kernel(own, SimpleNamespace(A=0.5, C=1))

@@ -3,8 +3,10 @@ from dataclasses import replace
 import joblib
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from dtcore import (
+    DynamicsClassifier,
     StateSpace,
     binet_cauchy_distance,
     cepstral_distance,
@@ -12,7 +14,7 @@ from dtcore import (
     fit_texture,
     martin_distance,
 )
-from dtcore.methods.recognition import binet_cauchy_block, martin_block
+from dtcore.methods.recognition import binet_cauchy_block, martin
 from dtcore.methods.recognition import distance_matrix as module
 from tests.oracles.distances import (
     binet_cauchy_matrix,
@@ -47,7 +49,7 @@ def assert_equals_pairwise(models, metric, **options):
 
 @pytest.fixture
 def no_slow_pairs(monkeypatch):
-    monkeypatch.delattr(martin_block, "martin_distance")
+    monkeypatch.delattr(martin, "orthonormal_overlap")
     monkeypatch.delattr(binet_cauchy_block, "binet_cauchy_distance")
 
 
@@ -145,3 +147,21 @@ def test_the_same_calls_spread_over_a_dask_cluster(monkeypatch):
     local = [fit_texture(video, 5) for video in videos]
     np.testing.assert_allclose(martin, martin_matrix(local), rtol=1e-7)
     np.testing.assert_allclose(binet_cauchy, binet_cauchy_matrix(local), rtol=1e-7)
+
+
+def test_the_metric_may_be_a_function():
+    distances = distance_matrix([1, 4, 9], metric=lambda a, b: abs(a - b))
+    assert distances.tolist() == [[0, 3, 8], [3, 0, 5], [8, 5, 0]]
+    assert distance_matrix([1, 4], [9], metric=lambda a, b: b - a).tolist() == [[8], [5]]
+    with pytest.raises(ValueError, match="finite number, got nan"):
+        distance_matrix([1, 4], metric=lambda a, b: np.nan)
+
+
+def test_the_classifier_passes_its_options_to_a_function():
+    def gap(a, b, scale):
+        return scale * abs(a.A[0, 0] - b.A[0, 0])
+
+    noise = np.random.default_rng(0).standard_normal((4, 2000))
+    tracks = [lfilter([1], [1, -pole], row) for pole, row in zip([0.9, -0.5] * 2, noise)]
+    classifier = DynamicsClassifier(gap, 1, metric_params={"scale": 10}).fit(tracks[:2], ["a", "b"])
+    np.testing.assert_allclose(classifier.distances(tracks[2:]), [[0, 14], [14, 0]], atol=1)

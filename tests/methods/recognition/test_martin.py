@@ -1,10 +1,19 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.linalg import subspace_angles as angles_between_columns
 
-from dtcore import StateSpace, fit_texture, martin_distance, subspace_angles
+from dtcore import (
+    DynamicsClassifier,
+    StateSpace,
+    distance_matrix,
+    fit_texture,
+    martin_distance,
+    subspace_angles,
+)
+from dtcore.methods.recognition import martin
 from tests.oracles.distances import in_basis, martin_by_lyapunov, random_model, scalar_model
 
 
@@ -102,3 +111,35 @@ def test_an_unstable_model_needs_a_finite_horizon():
 def test_refusals_name_the_cause(a, b, options, message):
     with pytest.raises(ValueError, match=message):
         martin_distance(a, b, **options)
+
+
+@pytest.mark.parametrize("horizon", [None, 6])
+def test_an_unobservable_model_is_not_at_distance_zero_from_another(horizon):
+    hidden, other = (StateSpace(np.diag([0.5, pole]), [0, 0], [1, 1]) for pole in (0.5, -0.8))
+    with pytest.raises(ValueError, match="not observable.*only 1 of its 2"):
+        martin_distance(hidden, other, zeros=False, horizon=horizon)
+    with pytest.raises(ValueError, match="not observable"):
+        distance_matrix([hidden, other], zeros=False, horizon=horizon)
+
+
+def test_two_unobservable_models_are_reduced():
+    a, b = (StateSpace(pole * np.eye(2), [0, 0], [1, 1]) for pole in (0.5, 0.9))
+    assert martin_distance(a, b, zeros=False) ** 2 == pytest.approx(0.752739277762)
+
+
+def test_models_of_any_class_are_compared():
+    a, b = texture(0), texture(1)
+    expected = martin_by_lyapunov(a, b)
+    for other in (SimpleNamespace(A=b.A.tolist(), C=b.C), StateSpace(b.A, 0 * b.C.T, b.C)):
+        assert martin_distance(a, other) == pytest.approx(expected)
+        assert distance_matrix([a, other])[0, 1] == pytest.approx(expected)
+
+
+def test_one_edit_changes_the_distance_everywhere(monkeypatch):
+    videos = list(np.random.default_rng(0).random((2, 30, 8, 10)).cumsum(axis=1))
+    models = [fit_texture(video, 4) for video in videos]
+    monkeypatch.setattr(martin, "martin_from_cosines", lambda cosines: np.arccos(cosines).sum(-1))
+    expected = pytest.approx(subspace_angles(*models).sum())
+    assert martin_distance(*models) == expected
+    assert distance_matrix(models)[0, 1] == expected
+    assert DynamicsClassifier("martin", 4).fit(videos, [0, 1]).distances(videos)[0, 1] == expected
