@@ -18,6 +18,7 @@ from tests.oracles.events import ruptures_cuts, scenedetect_cuts
 
 SCENES = ["ocean", "smoke", "foliage", "fire", "vortex"]
 SHOT = 50
+KEEP_PACE = 0.75  # the job is mostly decoding, so a third more time than the peer will do
 CUTS = list(range(SHOT, SHOT * len(SCENES), SHOT))
 scratch = cache(TemporaryDirectory)
 
@@ -85,7 +86,7 @@ JOBS = [
         ours=ours,
         peers={"PySceneDetect": scenedetect_cuts, "ruptures": with_ruptures},
         agree=finds_the_cuts,
-        aim=4,
+        at_least=KEEP_PACE,
     ),
     Job(
         name="events, by the command",
@@ -93,5 +94,6 @@ JOBS = [
         ours=our_command,
         peers={"the scenedetect command": their_command},
         agree=finds_the_cuts,
+        at_least=KEEP_PACE,
     ),
 ]

@@ -17,7 +17,7 @@ from dtcore.data.composites import blob_mask, compose, region_layout, rotated, s
 from dtcore.data.datasets.registry import fetch
 from dtcore.data.video_reading import video_info
 from dtcore.methods.scores import matched_iou
-from dtcore.methods.spatial.level_sets import starting_circles
+from dtcore.methods.spatial import starting_circles
 
 CLIPS = [
     f"{name}.avi" for name in ("sea", "boiling", "flag", "grass", "lights", "fountain", "fire")

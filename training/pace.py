@@ -17,7 +17,7 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from benchmarks.events_accuracy import ROWS, splices
 from dtcore.methods.frames import to_gray
 from dtcore.methods.temporal.events import Splitter
-from dtcore.methods.temporal.frame_summary import Reduced
+from dtcore.methods.temporal.frame_summary import DownsampledVideo
 from dtcore.methods.temporal.pace_splits import CHOICE, ODDS, propose
 
 SEED, COUNT = 100, 99
@@ -52,7 +52,7 @@ def groups(row):
     Each gives its clip, its proposals' signs, and the share of frames that each gets right.
     """
     for video, name, speeds in scenes(row):
-        splitter, present = Splitter(Reduced(video)), np.unique(speeds[speeds > 0])
+        splitter, present = Splitter(DownsampledVideo(video)), np.unique(speeds[speeds > 0])
         for first, last in combinations(range(len(present) + 1), 2):
             times = np.flatnonzero(splitter.measured & np.isin(speeds, present[first:last]))
             _, proposals, signs = propose(splitter.summary, times)

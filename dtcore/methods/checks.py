@@ -1,7 +1,7 @@
 """What counts as a video, a count or a choice. Each error names what was received."""
 
 from collections.abc import Collection
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -68,11 +68,20 @@ def as_video(video: ArrayLike, *, min_frames: int = 1, varying: bool = False) ->
     return array
 
 
-def as_count(value: Any, name: str, *, minimum: int = 1) -> int:
-    """``value`` as an ``int`` of at least ``minimum``."""
+def as_count(value: Any, name: str, *, minimum: int = 1, maximum: int | None = None) -> int:
+    """``value`` as an ``int`` from ``minimum`` to ``maximum``."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
         raise ValueError(f"{name} must be a whole number of at least {minimum}, got {value!r}")
+    if maximum is not None and int(value) > maximum:
+        raise ValueError(f"{name} must be at most {maximum}, got {value!r}")
     return int(value)
+
+
+def as_positive(value: Any, name: str) -> float:
+    """``value`` as a positive ``float``, moderate enough to multiply or divide by."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 1e-30 <= float(value) <= 1e30:
+        raise ValueError(f"{name} must be a positive number, from 1e-30 to 1e30, got {value!r}")
+    return float(value)
 
 
 def check_choice(value: Any, name: str, choices: Collection[str]) -> None:

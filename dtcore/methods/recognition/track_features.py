@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtcore.methods.checks import Array
+from dtcore.methods.frames import interpolation_matrix
 from dtcore.methods.models.hankel import as_track
 
 # Band centres in cycles per sample, about half an octave apart: wide enough that two people
@@ -58,7 +59,7 @@ def track_features(track: ArrayLike) -> Array:
 def _band_spectra(y: Array) -> Array:
     """The ``(bands, p, p)`` cross-spectral matrices, averaged over segments of a long track."""
     frequencies = np.fft.rfftfreq(SEGMENT)
-    weights = np.array([np.interp(frequencies, BANDS, peak) for peak in np.eye(len(BANDS))])
+    weights = interpolation_matrix(BANDS, frequencies).T
     scale = np.max(y.max(axis=0).astype(float) - y.min(axis=0))
     spectra = np.zeros((len(BANDS), y.shape[1], y.shape[1]), complex)
     for segment in np.array_split(y, -(-len(y) // SEGMENT)):

@@ -1,4 +1,4 @@
-"""Regions that each follow one autoregressive (AR) model at every pixel (eqs. 18-19).
+"""Regions that each follow one autoregressive (AR) model at every pixel (eqs. 17-19).
 
 A pixel's squared prediction error is a quadratic form in the AR coefficients. Its matrix, the lag
 products, is computed once, so an iteration costs the same however long the video is.
@@ -7,7 +7,7 @@ products, is computed once, so an iteration costs the same however long the vide
 import numpy as np
 
 from dtcore.methods.blocks import in_parallel
-from dtcore.methods.checks import Array
+from dtcore.methods.checks import Array, as_count
 from dtcore.methods.spatial.level_sets import Regions, evolve
 
 BAND_VALUES = 2**19  # in a band of rows: it fits the cache, and is worth handing to a thread
@@ -19,6 +19,7 @@ def lag_products(video: Array, order: int) -> Array:
     Each pixel's mean is removed first.
     """
     n_frames, height, width = video.shape[:3]
+    order = as_count(order, "order", maximum=n_frames - 1)
     products = np.empty((order + 1, order + 1, height, width))
     rows = max(1, BAND_VALUES // video[:, 0].size)
 
@@ -27,22 +28,21 @@ def lag_products(video: Array, order: int) -> Array:
         y = video[:, top : top + rows].astype(float, order="C")
         y -= y.mean(axis=0)
         lagged = [y[order - lag : n_frames - lag] for lag in range(order + 1)]
-        sums = np.empty((order + 1, order + 1, *y.shape[1:]))
         for i, j in zip(*np.triu_indices(order + 1), strict=True):
-            if i == 0:
-                sums[0, j] = np.einsum("t...,t...->...", lagged[0], lagged[j])
-            else:  # the sum before, moved back one frame
-                gained = lagged[i][0] * lagged[j][0] - lagged[i - 1][-1] * lagged[j - 1][-1]
-                sums[i, j] = sums[i - 1, j - 1] + gained
-            sums[j, i] = sums[i, j]
-        products[:, :, top : top + rows] = sums if video.ndim == 3 else sums.sum(axis=-1)
+            sums = np.einsum("thw...,thw...->hw...", lagged[i], lagged[j])
+            sums = sums if video.ndim == 3 else sums.sum(axis=-1)
+            products[i, j, top : top + rows] = products[j, i, top : top + rows] = sums
 
     in_parallel(fill, range(0, height, rows))
     return products
 
 
 def ar_misfits(products: Array, regions: Array) -> Array:
-    """``(N, H, W)`` squared errors of the least-squares model of each of ``(N, H, W)`` regions."""
+    """The squared prediction errors of eq. 17, ``(N, H, W)``, from the `lag_products`.
+
+    Each of the ``(N, H, W)`` boolean regions gets its least-squares model, which is then tried at
+    every pixel.
+    """
     size = len(products)
     flat = products.reshape(size * size, -1)
     pooled = np.array([flat @ region.ravel() for region in 1.0 * regions]).reshape(-1, size, size)

@@ -3,6 +3,8 @@
 from itertools import combinations
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
 from dtcore.methods.checks import Array
 from dtcore.methods.spatial.seams import Evidence, neighbour_pairs
@@ -71,9 +73,6 @@ def _minimum_cut(first: Array, second: Array, costs: Array, pull: Array) -> Arra
 
     A node gains ``pull`` by doing so. The source and the sink are numbered after the nodes.
     """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import breadth_first_order, maximum_flow
-
     nodes, source, sink = np.arange(len(pull)), len(pull), len(pull) + 1
     tails = np.concatenate([first, second, np.where(pull > 0, source, nodes)]).astype(np.int32)
     heads = np.concatenate([second, first, np.where(pull > 0, nodes, sink)]).astype(np.int32)

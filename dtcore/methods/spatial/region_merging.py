@@ -8,6 +8,8 @@ groups of pieces, which a search moves between regions while the whole partition
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from dtcore.methods.checks import Array
 from dtcore.methods.spatial.seams import Evidence, neighbour_pairs
@@ -121,17 +123,8 @@ def _merge_once(graph: Graph, n_regions: int) -> Array:
     wanted = np.flatnonzero((cost == cheapest[a]) | (cost == cheapest[b]))
     quota = max(1, int((count - n_regions) * (0.2 if coarse else 0.4)))
     chosen = wanted[np.argsort(cost[wanted], kind="stable")[:quota]]
-    return _linked_groups(count, a[chosen], b[chosen])
-
-
-def _linked_groups(count: int, a: Array, b: Array) -> Array:
-    """Connected components. On graphs this small, SciPy's takes ten times longer to set up."""
-    root = np.arange(count)
-    while (root[a] != root[b]).any():
-        np.minimum.at(root, np.maximum(root[a], root[b]), np.minimum(root[a], root[b]))
-        while (root != (further := root[root])).any():
-            root = further
-    return np.cumsum(root == np.arange(count))[root] - 1
+    links = coo_array((np.ones(len(chosen)), (a[chosen], b[chosen])), shape=(count, count))
+    return connected_components(links, directed=False)[1]
 
 
 def _product(stack: Array, matrix: Array) -> Array:

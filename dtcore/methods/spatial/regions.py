@@ -1,12 +1,11 @@
 """Dividing the frame into fixed regions of different dynamics (§IV-A)."""
 
-from numbers import Real
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from dtcore.methods.blocks import serial_blas
-from dtcore.methods.checks import Array, as_count, as_real, as_video, check_choice
+from dtcore.methods.checks import Array, as_count, as_positive, as_real, as_video, check_choice
+from dtcore.methods.frames import inside_border
 from dtcore.methods.spatial.ar_regions import ar_regions
 from dtcore.methods.spatial.level_sets import Regions, starting_circles
 from dtcore.methods.spatial.seam_regions import seam_regions
@@ -16,7 +15,6 @@ METHODS = ("auto", "ar", "signature")
 ORDERS = {"ar": 2, "signature": 10}
 MAX_REGIONS, MAX_ORDER, MAX_ITERATIONS = 12, 30, 200
 MIN_FRAMES, MIN_SIDE = 5, 8
-FLAT = 0.02  # a border that varies by less than this share of the video's range is a bar
 
 
 @serial_blas()
@@ -47,7 +45,8 @@ def segment_regions(
         Of the AR models (2 by default) or the local models (10). Raising it describes richer
         dynamics and needs more frames.
     smoothness : float
-        The paper's λ, in units of a typical pixel's misfit. Raising it shortens the boundaries.
+        The paper's λ, in units of a typical pixel's misfit. Raising it shortens the boundaries,
+        and in the end leaves one region.
     start : array of shape (H, W), optional
         The labels to start from, instead of a circle.
     max_iterations : int
@@ -62,7 +61,9 @@ def segment_regions(
     check_choice(method, "method", METHODS)
     video = as_video(video, min_frames=MIN_FRAMES, varying=True)
     n_regions = check_region_count(n_regions, video)
-    rows, columns = _picture(video)
+    smoothness = as_positive(smoothness, "smoothness")
+    max_iterations = as_count(max_iterations, "max_iterations")
+    rows, columns = _inside_letterbox(video)
     picture = video[:, rows, columns]
     if method == "auto":
         if order is not None or start is not None or smoothness != 1:
@@ -71,8 +72,6 @@ def segment_regions(
         found = Regions(labels, labels[None], np.empty(0), True)
     else:
         order = _check_order(ORDERS[method] if order is None else order, len(video))
-        check_smoothness(smoothness)
-        max_iterations = as_count(max_iterations, "max_iterations")
         if start is None:
             first = starting_circles(picture.shape[1:3], n_regions)
         else:
@@ -101,18 +100,10 @@ def segment_regions(
 
 def check_region_count(n_regions: int, video: Array) -> int:
     """``n_regions`` as an ``int``, if ``video`` can be divided into so many."""
-    n_regions = as_count(n_regions, "n_regions", minimum=2)
-    if n_regions > MAX_REGIONS:
-        raise ValueError(f"n_regions must be at most {MAX_REGIONS}, got {n_regions}")
+    n_regions = as_count(n_regions, "n_regions", minimum=2, maximum=MAX_REGIONS)
     if min(video.shape[1:3]) < MIN_SIDE:
         raise ValueError(f"frames must be at least {MIN_SIDE} x {MIN_SIDE}, got {video.shape[1:3]}")
     return n_regions
-
-
-def check_smoothness(smoothness: float) -> None:
-    """Refuse a weight that is not a positive number."""
-    if not isinstance(smoothness, Real) or not 0 < smoothness < np.inf:
-        raise ValueError(f"smoothness must be a positive number, got {smoothness!r}")
 
 
 def _check_order(order: int, n_frames: int) -> int:
@@ -132,18 +123,12 @@ def _check_start(start: ArrayLike, video: Array, n_regions: int) -> Array:
     return labels
 
 
-def _picture(video: Array) -> tuple[slice, slice]:
+def _inside_letterbox(video: Array) -> tuple[slice, slice]:
     """The rows and columns between letterbox bars: flat, still, equal and on just two sides.
 
     Any other flat border is a background, and so a region.
     """
-    sample = video[:: 1 + len(video) // 16]
-    low, high = sample.min(axis=0).astype(float), sample.max(axis=0).astype(float)
-    whole, inside = [slice(0, n) for n in video.shape[1:3]], []
-    for axis, length in enumerate(video.shape[1:3]):
-        spread = (high.max(axis=1 - axis) - low.min(axis=1 - axis)).reshape(length, -1).max(axis=1)
-        alive = np.flatnonzero(spread >= FLAT * spread.max())
-        inside.append(slice(int(alive[0]), int(alive[-1]) + 1))
+    whole, inside = [slice(0, n) for n in video.shape[1:3]], inside_border(video)
     for axis, length in enumerate(video.shape[1:3]):
         before, after = inside[axis].start, length - inside[axis].stop
         roomy = length - before - after >= max(MIN_SIDE, length / 4)
@@ -152,7 +137,7 @@ def _picture(video: Array) -> tuple[slice, slice]:
             and abs(before - after) <= 2 + length // 50
             and roomy
         ):
-            return inside[0], inside[1]
+            return inside
     return whole[0], whole[1]
 
 

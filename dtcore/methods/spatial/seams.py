@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtcore.methods.checks import Array
+from dtcore.methods.checks import Array, as_count
 from dtcore.methods.spatial.pixel_moments import CELL, Moments, pixel_moments
 from dtcore.methods.spatial.seam_network import seam_odds
 
@@ -55,7 +55,7 @@ def measure_evidence(video: Array, factor: int = 1, *, soft: bool = False) -> Ev
     features are its speed, its amount of motion, the lag-one correlation of its innovations, and
     their grain: horizontal against vertical, and one diagonal against the other.
     """
-    moments = pixel_moments(video, factor)
+    moments = pixel_moments(video, as_count(factor, "factor"))
     across, down = seam_odds(seam_signs(moments))[int(soft)] + BENEFIT
     along_rows, along_columns = _correlations(moments, "innovation")
     features = [

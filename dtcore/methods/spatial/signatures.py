@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from dtcore.methods.blocks import in_parallel, serial_blas
-from dtcore.methods.checks import Array
+from dtcore.methods.checks import Array, as_count
 from dtcore.methods.frames import to_gray
 from dtcore.methods.matrices import solve_lyapunov
 from dtcore.methods.spatial.level_sets import Regions, evolve
@@ -77,6 +77,7 @@ def signature_maps(
     overlap. Pixels near the edge take the nearest whole patch. A still patch has no model, and its
     signature is zero.
     """
+    order, stride = as_count(order, "order"), as_count(stride, "stride")
     size = video.shape[1:3]
     if min(size) < PATCH:
         raise ValueError(f"signatures need frames of at least {PATCH} x {PATCH}, got {size}")

@@ -1,1 +1,10 @@
 """Segmentation in space and time: moving regions (§IV-C)."""
+
+from dtcore.exports import export
+
+__getattr__, __dir__, __all__ = export(
+    __name__,
+    {
+        "moving_window": ["window_labels"],
+    },
+)

@@ -8,11 +8,12 @@ from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array, as_count, as_video, check_choice
 from dtcore.methods.spatiotemporal.moving_gpca import batch_labels, recursive_labels
 from dtcore.methods.spatiotemporal.moving_objects import MIN_FRAMES, MIN_SIDE, object_labels
-from dtcore.methods.spatiotemporal.moving_window import window_labels
+from dtcore.methods.spatiotemporal.moving_window import SMOOTHNESS, WINDOW, window_labels
 
 METHODS = ("auto", "window", "gpca", "recursive")
 # The polynomial of eq. 23 has C(n_regions + order, order) coefficients: 495 at these limits.
 MAX_REGIONS, MAX_ORDER = 8, 4
+GPCA_WINDOW = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ def segment_moving(
     method: str = "auto",
     window: int | None = None,
     order: int = 2,
+    smoothness: float | None = None,
 ) -> MovingSegmentation:
     """Divide every frame into regions whose boundaries move.
 
@@ -44,8 +46,9 @@ def segment_moving(
     video : array of shape (T, H, W) or (T, H, W, 3)
         At least 16 x 16 pixels, and for the default at least 8 frames.
     n_regions : int
-        From 2 to 8, the background included. For the default it is an upper limit: raising it
-        gives different objects their own labels, and admits smaller and fainter ones.
+        From 2 to 8 (12 for ``"window"``), the background included. For the default it is an upper
+        limit: raising it gives different objects their own labels, and admits smaller and fainter
+        ones.
     method : {"auto", "window", "gpca", "recursive"}
         ``"auto"`` is not in the paper. It finds regions that *travel*, and that either differ from
         their surroundings in colour, texture or dynamics, or have a sharp, rigid outline. Each
@@ -56,27 +59,30 @@ def segment_moving(
         over 5 x 5 pixels.
     window : int, optional
         Frames used for each frame by the paper's methods: 9 for ``"window"``, 5 for the other two.
-        Raising it steadies the models and blurs a fast boundary.
+        Raising it steadies the models and blurs a fast boundary. It is at least ``order + 3`` for
+        ``"window"``, and ``order + 1`` for the other two.
     order : int
-        The order of the AR models in the paper's methods, from 1 to 4.
+        The order of the AR models in the paper's methods, from 1 to 4 (30 for ``"window"``).
+    smoothness : float, optional
+        For ``"window"`` only: the price of a boundary, as in :func:`segment_regions`. The default
+        is 2, since few frames give noisy misfits.
 
     Returns
     -------
     MovingSegmentation
     """
     check_choice(method, "method", METHODS)
-    n_regions, order = as_count(n_regions, "n_regions", minimum=2), as_count(order, "order")
-    if n_regions > MAX_REGIONS or order > MAX_ORDER:
-        raise ValueError(
-            f"got n_regions={n_regions} and order={order}; "
-            f"the limits are {MAX_REGIONS} regions and order {MAX_ORDER}"
-        )
-    if window is None:
-        window = 9 if method == "window" else 5
-    window = as_count(window, "window", minimum=order + 1)
     if method == "window":
-        return MovingSegmentation(window_labels(video, n_regions, window=window, order=order))
+        window = WINDOW if window is None else window
+        smoothness = SMOOTHNESS if smoothness is None else smoothness
+        labels = window_labels(video, n_regions, window=window, order=order, smoothness=smoothness)
+        return MovingSegmentation(labels)
 
+    if smoothness is not None:
+        raise ValueError(f"smoothness needs method='window', got method={method!r}")
+    n_regions = as_count(n_regions, "n_regions", minimum=2, maximum=MAX_REGIONS)
+    order = as_count(order, "order", maximum=MAX_ORDER)
+    window = as_count(GPCA_WINDOW if window is None else window, "window", minimum=order + 1)
     video = as_video(video, min_frames=MIN_FRAMES if method == "auto" else window, varying=True)
     if min(video.shape[1:3]) < MIN_SIDE:
         raise ValueError(

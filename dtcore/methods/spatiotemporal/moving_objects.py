@@ -7,11 +7,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter, gaussian_filter1d, maximum_filter
 
 from dtcore.methods.checks import Array
-from dtcore.methods.frames import shrink
+from dtcore.methods.frames import interpolation_matrix, shrink
 from dtcore.methods.spatiotemporal.local_motion import CELL, cell_features
 from dtcore.methods.spatiotemporal.moving_outline import outline
 from dtcore.methods.spatiotemporal.moving_seam import SHARP, seam_masks
-from dtcore.methods.spatiotemporal.moving_search import travellers
+from dtcore.methods.spatiotemporal.moving_search import detect_objects
 
 # Larger frames are reduced to this many pixels, but to no side under MIN_SIDE.
 MAX_PIXELS, MIN_SIDE = 26_000, 16
@@ -23,12 +23,12 @@ MIN_FRAMES = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Detection:
     """An object in one piece: its frames, its evidence in each, and its features' statistics."""
 
     frames: Array
     evidence: Array
-    look: Array
+    mean: Array
     variance: Array
 
 
@@ -36,7 +36,7 @@ def object_labels(video: Array, n_regions: int) -> Array:
     """``(T, H, W)`` labels: 0 for the background, and up to ``n_regions - 1`` kinds of object."""
     n_frames, height, width = video.shape[:3]
     factor = min(int(np.ceil(np.sqrt(height * width / MAX_PIXELS))), min(height, width) // MIN_SIDE)
-    sightings = []
+    detections = []
     for piece in np.array_split(np.arange(n_frames), -(-n_frames // PIECE)):
         first = max(piece[0] - CONTEXT, 0)
         frames = shrink(video[first : piece[-1] + 1 + CONTEXT], factor)
@@ -44,15 +44,17 @@ def object_labels(video: Array, n_regions: int) -> Array:
             seen = piece[(evidence[piece - first] > 0).any(axis=(1, 2))]
             if len(seen):
                 kept = evidence[seen - first].astype(np.float16)
-                sightings.append(Sighting(seen, kept, cells.mean(0), cells.var(0)))
+                detections.append(Detection(seen, kept, cells.mean(0), cells.var(0)))
 
     labels = np.zeros(video.shape[:3], np.uint8)
-    if not sightings:
+    if not detections:
         return labels
-    down = _interpolation(height, sightings[0].evidence.shape[1], factor * CELL)
-    across = _interpolation(width, sightings[0].evidence.shape[2], factor * CELL)
+    down, across = (
+        interpolation_matrix((np.arange(cells) + 0.5) * factor * CELL - 0.5, np.arange(pixels))
+        for cells, pixels in zip(detections[0].evidence.shape[1:], (height, width), strict=True)
+    )
     # The most prominent object is drawn last, on top.
-    for each, kind in zip(sightings[::-1], _kinds(sightings, n_regions - 1)[::-1], strict=True):
+    for each, kind in zip(detections[::-1], _kinds(detections, n_regions - 1)[::-1], strict=True):
         for time, evidence in zip(each.frames, each.evidence, strict=True):
             labels[time][down @ evidence @ across.T > 0] = kind
     return labels
@@ -68,7 +70,7 @@ def _objects(video: Array, n_wanted: int) -> list[tuple[Array, Array]]:
     features -= level.astype(np.float32)
     features /= spread.astype(np.float32)
 
-    found = _with_seam(video, _by_look(features, 1 if video.ndim == 3 else 3, n_wanted))
+    found = _with_seam(video, _by_appearance(features, 1 if video.ndim == 3 else 3, n_wanted))
     objects: list[tuple[Array, Array]] = []
     largest = 0.0
     for evidence in found:
@@ -103,7 +105,7 @@ def _with_seam(video: Array, found: list[Array]) -> list[Array]:
     return [evidence, *apart] if gain > 0.6 * (SHARP - strength) * area else found
 
 
-def _by_look(features: Array, n_colours: int, n_wanted: int) -> list[Array]:
+def _by_appearance(features: Array, n_colours: int, n_wanted: int) -> list[Array]:
     """The evidence for each object whose features set it apart, the most prominent first."""
     stride = -(-len(features) // SEARCH_FRAMES)
     coarse = features[::stride].copy()
@@ -113,7 +115,7 @@ def _by_look(features: Array, n_colours: int, n_wanted: int) -> list[Array]:
     coarse = shrink(coarse, 2)
     # Only the strength of the motion is kept, or the search would lose an object that turns back.
     coarse[..., -2:] = np.abs(coarse[..., -2:])
-    found = travellers(coarse, n_wanted)
+    found = detect_objects(coarse, n_wanted)
 
     frames = np.arange(len(features))
     nearest = np.minimum((frames + stride // 2) // stride, len(coarse) - 1)
@@ -130,25 +132,19 @@ def _by_look(features: Array, n_colours: int, n_wanted: int) -> list[Array]:
     return objects
 
 
-def _kinds(sightings: list[Sighting], n_kinds: int) -> Array:
-    """A label from 1 for each sighting. Those that look alike share one; the largest kind is 1."""
-    if len(sightings) == 1 or n_kinds == 1:
-        return np.ones(len(sightings), int)
+def _kinds(detections: list[Detection], n_kinds: int) -> Array:
+    """A label from 1 for each detection. Those that look alike share one; the largest kind is 1."""
+    if len(detections) == 1 or n_kinds == 1:
+        return np.ones(len(detections), int)
     from scipy.cluster.hierarchy import cut_tree, linkage
 
-    tree = linkage([_difference(a, b) for a, b in combinations(sightings, 2)], "complete")
+    tree = linkage([_difference(a, b) for a, b in combinations(detections, 2)], "complete")
     groups = cut_tree(tree, [min(n_kinds, 1 + np.sum(tree[:, 2] >= 1))])[:, 0]
-    sizes = np.bincount(groups, [np.sum(each.evidence > 0) for each in sightings])
+    sizes = np.bincount(groups, [np.sum(each.evidence > 0) for each in detections])
     return np.argsort(np.argsort(-sizes))[groups] + 1
 
 
-def _difference(a: Sighting, b: Sighting) -> float:
+def _difference(a: Detection, b: Detection) -> float:
     """Under 1 if these could be one object: they look alike, and are never seen together."""
     together = np.intersect1d(a.frames, b.frames).size > 0
-    return together + np.sqrt(np.mean((a.look - b.look) ** 2 / (a.variance + b.variance + 0.01)))
-
-
-def _interpolation(n_pixels: int, n_cells: int, side: int) -> Array:
-    """The matrix that interpolates linearly from the centres of cells to pixels."""
-    positions = np.clip((np.arange(n_pixels) + 0.5) / side - 0.5, 0, n_cells - 1)
-    return np.maximum(1 - np.abs(positions[:, None] - np.arange(n_cells)), 0).astype(np.float32)
+    return together + np.sqrt(np.mean((a.mean - b.mean) ** 2 / (a.variance + b.variance + 0.01)))

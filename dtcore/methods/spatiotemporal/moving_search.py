@@ -34,7 +34,7 @@ class Candidate:
     score: float = 0.0
 
 
-def travellers(features: Array, n_wanted: int) -> list[Candidate]:
+def detect_objects(features: Array, n_wanted: int) -> list[Candidate]:
     """The objects in ``(T, h, w, d)`` features, the most prominent first.
 
     After ``n_wanted`` of them, only those about as clear as the first are added.

@@ -4,13 +4,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtcore.methods.blocks import serial_blas
-from dtcore.methods.checks import Array, as_count, as_video
+from dtcore.methods.checks import Array, as_count, as_positive, as_video
 from dtcore.methods.spatial.ar_regions import ar_regions
 from dtcore.methods.spatial.level_sets import starting_circles
-from dtcore.methods.spatial.regions import MAX_ITERATIONS, check_region_count, check_smoothness
+from dtcore.methods.spatial.regions import MAX_ITERATIONS, MAX_ORDER, check_region_count
 
 # The previous contour is nearly right, and the next frame carries on from where this one stops.
 ITERATIONS_PER_FRAME = 7
+WINDOW, SMOOTHNESS = 9, 2.0
 
 
 @serial_blas()
@@ -18,9 +19,9 @@ def window_labels(
     video: ArrayLike,
     n_regions: int = 2,
     *,
-    window: int = 9,
+    window: int = WINDOW,
     order: int = 2,
-    smoothness: float = 2.0,
+    smoothness: float = SMOOTHNESS,
 ) -> Array:
     """``(T, H, W)`` uint8 labels: one AR segmentation per frame, each begun from the one before.
 
@@ -34,11 +35,11 @@ def window_labels(
     order, smoothness
         As in :func:`dtcore.segment_regions`.
     """
-    order = as_count(order, "order")
+    order = as_count(order, "order", maximum=MAX_ORDER)
     window = as_count(window, "window", minimum=order + 3)
     video = as_video(video, min_frames=order + 3, varying=True)
     n_regions = check_region_count(n_regions, video)
-    check_smoothness(smoothness)
+    smoothness = as_positive(smoothness, "smoothness")
     labels = np.empty(video.shape[:3], np.uint8)
     start = starting_circles(video.shape[1:3], n_regions)
     for t in range(len(video)):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from dtcore.methods.checks import Array
-from dtcore.methods.temporal.frame_summary import Reduced
+from dtcore.methods.temporal.frame_summary import DownsampledVideo
 from dtcore.methods.temporal.shot_distances import shot_distances
 
 SHORTEST_SHOT = 4  # frames; a picture that comes back sooner was hidden by a flash
@@ -20,7 +20,7 @@ def _change(first: Array, second: Array) -> Array:
     return np.sqrt(np.abs(first - second)).mean(axis=-1) ** 2
 
 
-def find_cuts(video: Reduced, thumbnails: Array) -> Array:
+def find_cuts(video: DownsampledVideo, thumbnails: Array) -> Array:
     """The first frame after each cut: where the picture jumps, and stays changed."""
     steps = np.append(0, _change(thumbnails[1:], thumbnails[:-1]))
     nearby = np.sort(sliding_window_view(np.pad(steps, NEIGHBOURS), NEIGHBOURS), axis=1)
@@ -49,7 +49,7 @@ def find_cuts(video: Reduced, thumbnails: Array) -> Array:
     return np.sort(np.array(cuts, int))
 
 
-def find_dissolves(video: Reduced, thumbnails: Array, cuts: Array) -> tuple[Array, Array]:
+def find_dissolves(video: DownsampledVideo, thumbnails: Array, cuts: Array) -> tuple[Array, Array]:
     """The middle of each dissolve or fade between two steady views, and a mask of its frames."""
     blended, taken = np.zeros((2, len(thumbnails)), bool)
     taken[cuts] = True
@@ -80,5 +80,5 @@ def _unmixed(pictures: Array) -> float:
     return float(_change(pictures, np.linalg.lstsq(parts.T, pictures.T)[0].T @ parts).max())
 
 
-def _two_scenes(video: Reduced, thumbnails: Array, before: Array, after: Array) -> bool:
+def _two_scenes(video: DownsampledVideo, thumbnails: Array, before: Array, after: Array) -> bool:
     return bool(shot_distances(video, thumbnails, [before, after])[0, 1] > 1)

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array, as_count, as_video, check_choice
 from dtcore.methods.temporal.cuts import find_cuts, find_dissolves
-from dtcore.methods.temporal.frame_summary import Reduced, summarise
-from dtcore.methods.temporal.linkage import Branches, average_linkage
+from dtcore.methods.temporal.frame_summary import DownsampledVideo, summarise
 from dtcore.methods.temporal.pace_splits import split_by_pace
 from dtcore.methods.temporal.shot_distances import shot_distances
 from dtcore.methods.temporal.switched_ar import identify_switched_ar, samples_needed
@@ -94,7 +93,7 @@ def _by_gpca(video: Array, n_events: int | None, order: int) -> Array:
 @serial_blas()
 def _by_scenes(video: Array, n_events: int | None) -> Array:
     """Start from one event, and keep making the split that has the best odds."""
-    splitter = Splitter(Reduced(video), least_range=0 if n_events else STEADY)
+    splitter = Splitter(DownsampledVideo(video), least_range=0 if n_events else STEADY)
     groups = [np.arange(len(video))]
     splits = [splitter.best_split(groups[0])]
     while True:
@@ -117,7 +116,7 @@ def _by_scenes(video: Array, n_events: int | None) -> Array:
 class Splitter:
     """The shots of a video, and the ways to part a group of its frames in two."""
 
-    def __init__(self, video: Reduced, least_range: float = 0) -> None:
+    def __init__(self, video: DownsampledVideo, least_range: float = 0) -> None:
         self.summary, self.least_range = summarise(video), least_range
         thumbnails, times = self.summary.thumbnails, np.arange(len(video))
         cuts = find_cuts(video, thumbnails)
@@ -126,7 +125,6 @@ class Splitter:
         self.shot_of = np.searchsorted(starts, times, side="right")
         shots = [shot[~blended[shot]] for shot in np.split(times, starts)]
         self.distances = shot_distances(video, thumbnails, shots)
-        self.branches: Branches = {}
         # The pace of a frame is measured from two frames on either side.
         self.measured = np.zeros(len(video), bool)
         self.measured[np.concatenate([shot[2:-2] for shot in shots])] = True
@@ -154,10 +152,11 @@ class Splitter:
         shots, shot_of = np.unique(self.shot_of[frames], return_inverse=True)
         if len(shots) == 1:
             return []
-        if (key := tuple(shots.tolist())) not in self.branches:
-            self.branches |= average_linkage(self.distances, key)
-        branch, distance = self.branches[key]
-        return [(np.isin(shots, branch)[shot_of], ODDS_PER_DISTANCE * (distance - 1))]
+        from scipy.cluster.hierarchy import linkage, to_tree  # slow to import
+
+        between = self.distances[np.ix_(shots, shots)][np.triu_indices(len(shots), 1)]
+        root = to_tree(linkage(between, "average"))
+        return [(np.isin(shot_of, root.left.pre_order()), ODDS_PER_DISTANCE * (root.dist - 1))]
 
     def _by_pace(self, frames: Array) -> list[tuple[Array, float]]:
         times = frames[self.measured[frames]]

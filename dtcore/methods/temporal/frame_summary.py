@@ -1,20 +1,19 @@
 """What event segmentation keeps of each frame: a thumbnail, and how its blocks are changing."""
 
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache
 
 import numpy as np
 
 from dtcore.methods.blocks import in_parallel
 from dtcore.methods.checks import Array
-from dtcore.methods.frames import shrink, to_gray
+from dtcore.methods.frames import inside_border, sample_frames, shrink, to_gray
 
 WORKING_PIXELS = 6000  # larger frames are averaged down to about this many
 GRID = 12  # blocks along each side of the frame
-FREQUENCY = slice(GRID**2, 2 * GRID**2)  # the measures of haste that give a pixel's frequency
+FREQUENCY = slice(GRID**2, 2 * GRID**2)  # the speed features that give a pixel's frequency
 THUMBNAIL = 16  # pixels along each side
 CHUNK = 32  # frames at a time, so that they stay in the processor's cache
-FLAT = 0.02  # a border that varies by less than this share of the video's range is a bar
 NOISE = 0.002  # changes below this share of the video's contrast count as none
 
 
@@ -35,21 +34,15 @@ def block_means(frames: Array, blocks: int) -> Array:
     return means.reshape(count, blocks, -1, blocks).swapaxes(1, 2).reshape(count, -1, blocks**2)
 
 
-class Reduced:
+class DownsampledVideo:
     """A video whose frames, when indexed, come small, without bars, and with a contrast of 1."""
 
     def __init__(self, video: Array) -> None:
-        sample = np.unique(np.linspace(0, len(video) - 1, 16).astype(int))
-        # Channels go first, since NumPy is slow to reduce across a short last axis.
-        low, high = (
-            np.atleast_3d(reduce(extreme, (video[t] for t in sample))).transpose(2, 0, 1).copy()
-            for extreme in (np.minimum, np.maximum)
-        )
-        self.video = video[:, _inside_bars(low, high, 0), _inside_bars(low, high, 1)]
+        self.video = video[:, *inside_border(video)]
         height, width = self.video.shape[1:3]
         factor = round(np.sqrt(height * width / WORKING_PIXELS))
         self.factor = max(1, min(factor, height, width))
-        small = shrink(self.video[sample], self.factor)
+        small = shrink(sample_frames(self.video), self.factor)
         self.level = float(small.mean(dtype=float))
         self.contrast = float(small.std(dtype=float)) or abs(self.level) or 1.0
 
@@ -63,41 +56,34 @@ class Reduced:
         return frames.astype(np.float32, copy=False)
 
 
-def _inside_bars(low: Array, high: Array, axis: int) -> slice:
-    """The rows or columns left when flat, unchanging ones are taken off both ends."""
-    spread = high.max(axis=2 - axis).astype(float) - low.min(axis=2 - axis)
-    alive = np.flatnonzero(spread.max(axis=0) > FLAT * spread.max())
-    return slice(alive[0], alive[-1] + 1) if len(alive) else slice(None)
-
-
 @dataclass(frozen=True)
 class FrameSummary:
     """One row per frame.
 
-    ``haste`` holds logarithms that rise with the speed of each block, whatever its contrast.
+    ``speed_features`` holds logarithms that rise with each block's speed, whatever its contrast.
     ``doubled`` holds the same with every other frame skipped: the video at twice its speed.
     """
 
     thumbnails: Array
-    haste: Array
+    speed_features: Array
     doubled: Array
 
 
-def summarise(video: Reduced) -> FrameSummary:
-    """Read the video once. The rows of ``haste`` next to a cut or an end mean nothing."""
-    haste = np.empty((2, len(video), 4 * GRID**2), np.float32)
+def summarise(video: DownsampledVideo) -> FrameSummary:
+    """Read the video once. The speed features next to a cut or an end mean nothing."""
+    features = np.empty((2, len(video), 4 * GRID**2), np.float32)
 
     def measure(start: int) -> Array:
         stop = min(start + CHUNK, len(video))
         first, last = max(start - 2, 0), min(stop + 2, len(video))
         frames, times = video[first:last], np.arange(start - 2, stop + 2).clip(first, last - 1)
-        haste[:, start:stop] = _haste(to_gray(frames)[times - first])
+        features[:, start:stop] = _speed_features(to_gray(frames)[times - first])
         return block_means(frames[start - first : stop - first], THUMBNAIL).reshape(
             stop - start, -1
         )
 
     thumbnails = in_parallel(measure, range(0, len(video), CHUNK))
-    return FrameSummary(np.concatenate(thumbnails), haste[0], haste[1])
+    return FrameSummary(np.concatenate(thumbnails), features[0], features[1])
 
 
 def _laplacian(gray: Array) -> Array:
@@ -112,7 +98,7 @@ def _laplacian(gray: Array) -> Array:
     return detail
 
 
-def _haste(gray: Array) -> list[Array]:
+def _speed_features(gray: Array) -> list[Array]:
     """Four measures for all but the two frames at each end, at strides of 1 and of 2."""
     scratch = np.empty_like(gray)
 

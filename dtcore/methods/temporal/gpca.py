@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dtcore.methods.checks import Array
+from dtcore.methods.checks import Array, as_count
 
 # Points embedded at a time, so that memory does not grow with their number.
 BLOCK = 1 << 14
@@ -17,6 +17,7 @@ BLOCK = 1 << 14
 
 def regressors(y: Array, order: int) -> Array:
     """``z(t) = (y(t-n), ..., y(t-1), -y(t))``: ``(T, ...)`` gives ``(T - n, ..., n + 1)``."""
+    order = as_count(order, "order", maximum=len(y) - 1)
     points = np.lib.stride_tricks.sliding_window_view(y, order + 1, axis=0).astype(float)
     points[..., -1] *= -1
     return points
@@ -33,6 +34,7 @@ def ar_coefficients(normals: Array) -> Array:
 
 def monomials(dimension: int, degree: int) -> list[tuple[int, ...]]:
     """The factors of each monomial: ``(0, 0, 2)`` is ``z₀² z₂``. The last is ``z[-1]**degree``."""
+    dimension, degree = as_count(dimension, "dimension"), as_count(degree, "degree", minimum=0)
     return list(combinations_with_replacement(range(dimension), degree))
 
 
@@ -49,7 +51,7 @@ def veronese(points: Array, degree: int) -> Array:
 
 def fit_polynomial(points: Array, degree: int) -> Array:
     """The unit vector ``h`` that makes ``h · veronese(z)`` least over all points (eq. 23)."""
-    points = points.reshape(-1, points.shape[-1])
+    points, degree = points.reshape(-1, points.shape[-1]), as_count(degree, "degree")
     # The triangle of a QR factorisation has the same singular vectors as the embedded points,
     # and unlike their Gram matrix it does not square the condition number.
     triangle: Any = np.empty((0, len(monomials(points.shape[1], degree))))
@@ -61,7 +63,7 @@ def fit_polynomial(points: Array, degree: int) -> Array:
 
 def gradients(polynomial: Array, points: Array, degree: int) -> Array:
     """The gradient at each point, ``(..., K)``: the normal of its hyperplane, scaled (eq. 24)."""
-    dimension = points.shape[-1]
+    dimension, degree = points.shape[-1], as_count(degree, "degree")
     lower = {factors: row for row, factors in enumerate(monomials(dimension, degree - 1))}
     derivatives = np.zeros((len(lower), dimension))
     for coefficient, factors in zip(polynomial, monomials(dimension, degree), strict=True):

@@ -171,11 +171,11 @@ def _step_evidence(pace: Array, proposals: Array) -> Array:
 
 def _likeness(summary: FrameSummary, times: Array, proposals: Array) -> dict[str, Array]:
     """How far the fast frames differ from the slow ones as doubling would, and in nothing else."""
-    haste, pictures = summary.haste[times], summary.thumbnails[times]
+    features, pictures = summary.speed_features[times], summary.thumbnails[times]
     sides = np.array([proposals, ~proposals], np.float32)
     fast, slow = sides / sides.sum(axis=2, keepdims=True)
-    spread = np.sqrt(np.mean((haste[8:] - haste[:-8]) ** 2, axis=0) + 0.01)
-    change = (fast - slow) @ haste / spread
+    spread = np.sqrt(np.mean((features[8:] - features[:-8]) ** 2, axis=0) + 0.01)
+    change = (fast - slow) @ features / spread
     expected = doubling(summary, times, slow) + 0.005
     answering = expected >= np.median(expected, axis=1, keepdims=True)
     expected /= spread

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtcore.methods.checks import Array
+from dtcore.methods.checks import Array, as_count, as_positive
 from dtcore.methods.temporal.gpca import monomials, veronese
 
 
@@ -21,6 +21,7 @@ def update_polynomial(polynomial: Array, points: Array, degree: int, gain: float
     last, that is the normalised gradient step ``-gain · p(z) · v / (1 + gain · |v|²)``. No gain
     makes it diverge: a higher one forgets the past sooner, and follows noise more.
     """
+    degree, gain = as_count(degree, "degree"), as_positive(gain, "gain")
     embedded = veronese(points.reshape(-1, points.shape[-1]), degree)
     moments = gain / len(embedded) * (embedded.T @ embedded).astype(float)
     damped = np.eye(len(polynomial) - 1) + moments[:-1, :-1]
@@ -30,7 +31,7 @@ def update_polynomial(polynomial: Array, points: Array, degree: int, gain: float
 
 def track_polynomial(points: Array, degree: int, gain: float = 1.0) -> Array:
     """The polynomial after each step, ``(T, M)``, through ``(T, ..., K)`` regressors."""
-    polynomial = initial_polynomial(points.shape[-1] - 1, degree)
+    polynomial = initial_polynomial(points.shape[-1] - 1, as_count(degree, "degree"))
     history = np.empty((len(points), len(polynomial)))
     for time, batch in enumerate(points):
         history[time] = polynomial = update_polynomial(polynomial, batch, degree, gain)

@@ -5,7 +5,7 @@ import numpy as np
 from dtcore.methods.blocks import in_parallel
 from dtcore.methods.checks import Array
 from dtcore.methods.frames import shrink, to_gray
-from dtcore.methods.temporal.frame_summary import THUMBNAIL, Reduced, block_means
+from dtcore.methods.temporal.frame_summary import THUMBNAIL, DownsampledVideo, block_means
 
 SAMPLES = 12  # frames that stand for a shot
 # From a logistic regression on pairs of shots, scaled so that 1 parts one scene from two.
@@ -23,7 +23,7 @@ def _grain(frames: Array) -> Array:
     return roughness.reshape(6, len(frames), 16) + 0.006
 
 
-def shot_distances(video: Reduced, thumbnails: Array, shots: list[Array]) -> Array:
+def shot_distances(video: DownsampledVideo, thumbnails: Array, shots: list[Array]) -> Array:
     """A symmetric matrix in which shots of one scene are less than 1 apart.
 
     It adds how far apart the two most similar frames are, how the shots differ in grain, and how

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from dtcore.methods.checks import Array, as_count, as_real
 from dtcore.methods.temporal.gpca import ar_coefficients, hyperplanes, regressors
-from dtcore.methods.temporal.switched_refinement import fit_shares, refine_models, squared_errors
+from dtcore.methods.temporal.switched_refinement import refine_models, squared_errors, weighted_fit
 
 MAX_MONOMIALS = 1000
 EXACT = 1e-8  # prediction errors below this share of the signal are rounding
@@ -63,6 +63,7 @@ def identify_switched_ar(
         Picks the other starts.
     """
     order, n_models = as_count(order, "order"), as_count(n_models, "n_models")
+    seed = None if seed is None else as_count(seed, "seed", minimum=0)
     signal = _as_signal(y, order, n_models)
     scale = np.abs(signal).max()
     points = regressors(signal / scale, order)
@@ -77,7 +78,7 @@ def identify_switched_ar(
     errors = squared_errors(points, coefficients)
     error = errors[np.arange(len(labels)), labels].mean()
     if refine and relative.min(axis=1).max() > EXACT**2:
-        polished = fit_shares(units, np.eye(n_models)[labels], offsets=False)[0]
+        polished = weighted_fit(units, np.eye(n_models)[labels], offsets=False)[0]
         relative = squared_errors(units, polished)
         if relative.min(axis=1).max() <= EXACT**2:
             coefficients, labels = polished, relative.argmin(axis=1)

@@ -11,7 +11,7 @@ from dtcore.methods.temporal.viterbi import cheapest_path
 
 STARTS = 8
 ROUNDS = 40
-STRETCH = 200  # samples; stretches are shared out side by side, so the loop over time is short
+CHUNK = 200  # samples; chunks are shared out side by side, so the loop over time is short
 TINY = 1e-200
 
 
@@ -21,7 +21,7 @@ def squared_errors(points: Array, coefficients: Array) -> Array:
     return np.mean(np.tensordot(points, normals, (2, 1)) ** 2, axis=1)
 
 
-def fit_shares(points: Array, shares: Array, offsets: bool) -> tuple[Array, Array]:
+def weighted_fit(points: Array, shares: Array, offsets: bool) -> tuple[Array, Array]:
     """Least-squares coefficients and their errors, given ``(T, n_models)`` shares of samples."""
     coefficients, errors = [], []
     for share in shares.T:
@@ -34,18 +34,18 @@ def fit_shares(points: Array, shares: Array, offsets: bool) -> tuple[Array, Arra
     return np.array(coefficients), np.hstack(errors)
 
 
-def share_out(costs: Array, rate: Array) -> tuple[Array, Array, Array]:
+def forward_backward(costs: Array, rate: Array) -> tuple[Array, Array, Array]:
     """The forward-backward algorithm on ``(T, starts, n_models)`` minus log likelihoods.
 
     Returns the shares, and for each start the new rate of redraws and the total cost.
     """
     length, n_starts, n_models = costs.shape
     least = costs.min(axis=2, keepdims=True)
-    stretches = -(-length // STRETCH)
-    padded = np.pad(np.exp(least - costs), ((0, -length % stretches), (0, 0), (0, 0)))
+    chunks = -(-length // CHUNK)
+    padded = np.pad(np.exp(least - costs), ((0, -length % chunks), (0, 0), (0, 0)))
     padded[length:] = 1
-    # Axes: time within a stretch, model, stretch, start.
-    fits = padded.reshape(stretches, -1, n_starts, n_models).transpose(1, 3, 0, 2).copy()
+    # Axes: time within a chunk, model, chunk, start.
+    fits = padded.reshape(chunks, -1, n_starts, n_models).transpose(1, 3, 0, 2).copy()
     shares, totals = np.empty_like(fits), np.empty_like(fits[:, 0])
     belief = np.full(fits.shape[1:], 1 / n_models)
     for t in range(len(fits)):
@@ -74,14 +74,16 @@ def refine_models(
     places = np.random.default_rng(seed).random((STARTS - 1, n_models))
     places[0] = (np.arange(n_models) + 0.5) / n_models
     near = np.abs(np.arange(length)[:, None] - places[:, None] * length) <= 4 * width
-    errors = np.stack([algebraic, *(fit_shares(points, 1.0 * own, offsets)[1] for own in near)], 1)
+    errors = np.stack(
+        [algebraic, *(weighted_fit(points, 1.0 * own, offsets)[1] for own in near)], 1
+    )
     variance = errors.min(axis=2).mean(axis=0) + TINY
     rate, cost = np.resize([0.8, 0.05], STARTS), np.full(STARTS, np.inf)
     for _ in range(ROUNDS):
         previous = cost
-        shares, rate, cost = share_out(channels * errors / (2 * variance[:, None]), rate)
+        shares, rate, cost = forward_backward(channels * errors / (2 * variance[:, None]), rate)
         cost += length * channels / 2 * np.log(variance)
-        fits = [fit_shares(points, shares[:, start], offsets) for start in range(STARTS)]
+        fits = [weighted_fit(points, shares[:, start], offsets) for start in range(STARTS)]
         errors = np.stack([fit[1] for fit in fits], axis=1)
         variance = np.sum(shares * errors, axis=(0, 2)) / length + TINY
         if np.all(previous - cost < 1e-4 * length):

@@ -1,14 +1,15 @@
 import numpy as np
 import pytest
 
-from dtcore.methods.spatial.level_sets import curvature, evolve, starting_circles
+from dtcore.methods.spatial.level_sets import divergence, evolve, gradient, starting_circles
 
 RADIUS = np.hypot(*(np.indices((64, 64)) - 31.5))
 
 
-def test_curvature_of_a_steep_cone_is_one_over_the_radius():
-    ring = (RADIUS > 15) & (RADIUS < 25)
-    assert curvature(100 * RADIUS)[ring] == pytest.approx(1 / RADIUS[ring], rel=0.08)
+def test_curvature_of_a_cone_is_one_over_the_radius():
+    ring, slopes = (RADIUS > 15) & (RADIUS < 25), gradient(RADIUS)
+    curvature = divergence(slopes / (np.hypot(*slopes) + 1e-12))
+    assert curvature[ring] == pytest.approx(1 / RADIUS[ring], rel=0.08)
 
 
 @pytest.mark.parametrize(("weight", "survives"), [(1, True), (12, False)])

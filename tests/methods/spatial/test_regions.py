@@ -12,7 +12,7 @@ from dtcore.data.datasets.clips import load_clip
 from dtcore.data.simulators import simulate
 from dtcore.methods.scores import matched_iou
 from dtcore.methods.spatial import pixel_moments, time_blocks
-from dtcore.methods.spatial.ar_regions import ar_misfits, lag_products
+from dtcore.methods.spatial.ar_regions import ar_misfits, ar_weight, lag_products
 from dtcore.methods.spatial.level_sets import starting_circles
 from dtcore.methods.spatial.regions import METHODS
 from dtcore.methods.spatial.signatures import signature_maps
@@ -95,7 +95,32 @@ def test_level_sets_descend_from_a_circle_to_the_region(method):
     assert np.array_equal(found.history[0], starting_circles(truth.shape))
     assert np.array_equal(found.history[-1], found.labels)
     assert len(found.energy) == len(found.history)
-    assert np.diff(found.energy).max() < 0.05 * (found.energy[0] - found.energy[-1])
+
+
+@pytest.mark.parametrize("n_regions", [2, 3])
+@pytest.mark.parametrize("smoothness", [0.1, 1, 2, 5, 100])
+@pytest.mark.parametrize("method", ["ar", "signature"])
+def test_the_energy_falls_and_never_rises(method, smoothness, n_regions):
+    # With little to choose between the models, the price of a boundary decides.
+    video = compose([clip("ocean"), rotated(clip("ocean"))], BLOB)[:, :40, 24:]
+    found = dt.segment_regions(video, n_regions, method=method, smoothness=smoothness)
+    assert np.diff(found.energy).max() <= 0 and found.energy[-1] < found.energy[0]
+
+
+@pytest.mark.parametrize("smoothness", [2, 3, 5])
+def test_the_energy_is_eq_18_of_the_history_and_ends_no_worse_than_one_region(smoothness):
+    video = compose([clip("ocean"), rotated(clip("ocean"))], BLOB).astype(float)
+    weight = smoothness * ar_weight(lag_products(video, 2))
+
+    def energy(labels):
+        steps = (np.diff(labels * 1.0, axis=k, append=labels.take([-1], k)) for k in (0, 1))
+        regions = [labels == i for i in np.unique(labels)]
+        misfit = sum(ar_errors(video, region, 2)[region].sum() for region in regions)
+        return 2 * weight * np.hypot(*steps).sum() + misfit
+
+    found = dt.segment_regions(video, method="ar", smoothness=smoothness)
+    assert found.energy[::5] == pytest.approx([energy(labels) for labels in found.history[::5]])
+    assert found.converged and energy(found.labels) <= 1.001 * energy(0 * found.labels)
 
 
 def test_an_unfinished_evolution_says_so(scene):
@@ -264,6 +289,9 @@ def test_a_long_video_is_never_copied_whole(scene, method, monkeypatch):
         (np.copy, {"order": 2}, "need method"),
         (np.copy, {"method": "ar", "order": 40}, "at most 30"),
         (np.copy, {"method": "ar", "smoothness": 0}, "positive"),
+        (np.copy, {"method": "ar", "smoothness": 1e308}, "smoothness"),
+        (np.copy, {"smoothness": True}, "smoothness"),
+        (np.copy, {"max_iterations": -5}, "max_iterations"),
         (np.copy, {"method": "ar", "start": np.zeros(SIZE)}, "every label"),
     ],
 )

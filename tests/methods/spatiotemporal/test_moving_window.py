@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import dtcore as dt
 from dtcore.data.composites import blob_mask, compose
 from dtcore.data.simulators import simulate
 from dtcore.methods.scores import iou
@@ -20,5 +21,19 @@ def test_still_stretches_and_videos_shorter_than_the_window_work():
     video[:10] = 0
     assert window_labels(video).shape == video.shape
     assert window_labels(video[8:], 3).shape == (6, 16, 16)
+
+
+@pytest.mark.parametrize("window", [-1, 2, 3, 4, 5.0])
+def test_every_short_window_gets_the_same_minimum(window):
     with pytest.raises(ValueError, match="window must be .* at least 5"):
-        window_labels(video, window=3)
+        dt.segment_moving(np.eye(16) * np.arange(9)[:, None, None], method="window", window=window)
+
+
+def test_segment_moving_takes_the_options_of_the_window():
+    video = np.random.default_rng(0).random((12, 24, 24))
+    options = {"window": 11, "order": 5, "smoothness": 0.01}
+    labels = dt.segment_moving(video, method="window", **options).labels
+    assert np.array_equal(labels, window_labels(video, **options))
+    assert not np.array_equal(labels, window_labels(video, window=11, order=5))
+    with pytest.raises(ValueError, match="smoothness needs method='window'"):
+        dt.segment_moving(video, smoothness=1)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dtcore as dt
-from dtcore.methods.temporal.switched_refinement import share_out
+from dtcore.methods.temporal.switched_refinement import forward_backward
 from tests.oracles.events import switched_signal
 
 MODELS = np.array([[1.5, -0.8], [0.2, -0.7], [-1.0, -0.5]])
@@ -62,7 +62,7 @@ def test_shares_are_sums_over_every_path():
     paths = np.array(list(product(range(2), repeat=5)))
     prior = np.where(np.diff(paths) == 0, 1 - rate / 2, rate / 2).prod(axis=1) / 2
     weights = prior * np.exp(-costs[np.arange(5), 0, paths].sum(axis=1))
-    shares, _, cost = share_out(costs, np.array([rate]))
+    shares, _, cost = forward_backward(costs, np.array([rate]))
     np.testing.assert_allclose(shares[:, 0, 1], weights @ paths / weights.sum())
     np.testing.assert_allclose(cost, -np.log(weights.sum()))
 
