@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.linalg import eigvals, solve_discrete_lyapunov
 
-from dtcore.methods.spatial.patch_components import PATCH
-from dtcore.methods.spatial.signatures import reference_corners
+from dtcore.methods.spatial.signatures import PATCH, reference_corners
 
 
 def chan_vese_on_ar_map(video):

@@ -111,6 +111,15 @@ def martin_block(rows: MartinGroup, columns: MartinGroup) -> Array:
     return distances
 
 
+def pairwise_cosines(first: Sequence[System], second: Sequence[System]) -> Array:
+    """``(N₁, N₂, n)`` cosines of the subspace angles between stable ``(A, C)`` of one order."""
+    groups = [martin_group(systems, horizon=None, zeros=False) for systems in (first, second)]
+    result = np.empty((len(first), len(second), len(first[0].A)))
+    for (i, j), cosines in _block_cosines(*groups):
+        result[i, j] = cosines
+    return result
+
+
 def _pair_cosines(a: Any, b: Any, horizon: int | None, zeros: bool) -> Array:
     systems = as_systems([a, b])
     horizon = None if horizon is None else as_count(horizon, "horizon")

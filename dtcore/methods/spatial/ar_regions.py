@@ -73,7 +73,7 @@ def ar_regions(
     smoothness: float,
     max_iterations: int,
 ) -> Regions:
-    """Minimise eq. 18 from the labels ``start``."""
+    """Minimise eq. 18 by eq. 19, from the labels ``start``."""
     products = lag_products(video, order)
     return evolve(
         lambda regions: ar_misfits(products, regions),

@@ -50,8 +50,7 @@ def test_lag_products_give_the_errors_of_eq_18(order):
 def test_signatures_equal_an_svd_and_a_lyapunov_solve_per_pixel(scene):
     video = scene[:, 20:35, 12:31].astype(float)
     exact = signatures_pixel_by_pixel(video, 6)
-    assert whole_patches(signature_maps(video, 6, stride=1)[0]) == pytest.approx(exact, abs=2e-3)
-    assert np.abs(whole_patches(signature_maps(video, 6, stride=1)[0]) - exact).mean() < 1e-4
+    assert whole_patches(signature_maps(video, 6, stride=1)[0]) == pytest.approx(exact, abs=1e-4)
     assert whole_patches(signature_maps(video, 6)[0])[::4, ::4] == pytest.approx(
         exact[::4, ::4], abs=1e-2
     )
