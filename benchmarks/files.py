@@ -1,4 +1,4 @@
-"""Reading and writing video."""
+"""Reading and writing video. This is a codec's work, so no row has a target."""
 
 from functools import partial
 from pathlib import Path
@@ -48,7 +48,7 @@ def read(path, **options):
 
 def decode_then_resize(path):
     with av.open(str(path)) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].cctx.thread_type = "AUTO"
         images = (frame.to_image() for frame in container.decode(video=0))
         return np.array([image.resize((320, 180), Image.Resampling.BOX) for image in images])
 
@@ -71,7 +71,7 @@ def written_by_pillow(video):
 def written_by_pyav(video):
     with av.open(str(path := Path(SCRATCH.name, "pyav.mp4")), "w") as container:
         stream = container.add_stream("libx264", 25, {"crf": "18", "preset": "veryfast"})
-        stream.height, stream.width = video.shape[1:3]
+        stream.cctx.height, stream.cctx.width = video.shape[1:3]
         for frame in video:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         container.mux(stream.encode())
@@ -94,6 +94,7 @@ JOBS = [
         ours=partial(read, size=(180, 320)),
         peers={"PyAV, then Pillow": decode_then_resize},
         agree=lambda _, ours, theirs: np.abs(ours - theirs.astype(np.int16)).mean() < 3,
+        at_least=None,
     ),
     Job(
         name="Read a folder of 640×360 PNGs",
@@ -101,6 +102,7 @@ JOBS = [
         ours=read,
         peers={"OpenCV": pictures_by_opencv},
         agree=identical,
+        at_least=None,
     ),
     Job(
         name="Read a 640×360 GIF",
@@ -108,6 +110,7 @@ JOBS = [
         ours=read,
         peers={"Pillow": gif_by_pillow},
         agree=identical,
+        at_least=None,
     ),
     Job(
         name="Write a 640×360 GIF",
@@ -115,6 +118,7 @@ JOBS = [
         ours=partial(written, "ours.gif"),
         peers={"Pillow": written_by_pillow},
         agree=as_true,
+        at_least=None,
     ),
     Job(
         name="Write a 640×360 mp4",
@@ -122,5 +126,6 @@ JOBS = [
         ours=partial(written, "ours.mp4"),
         peers={"PyAV": written_by_pyav},
         agree=as_true,
+        at_least=None,
     ),
 ]

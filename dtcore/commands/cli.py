@@ -4,12 +4,12 @@ import atexit
 import gc
 import signal
 import sys
+import warnings
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from importlib import import_module
 
 import dtcore
-from dtcore.commands.memory_cap import prepare_for_cap
 
 COMMANDS = {
     "synthesize": "learn a dynamic texture from a video, and play it on",
@@ -64,9 +64,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     name = _command_name(argv)
     try:
         args = command_parser(name).parse_args(argv[1:])
-        if name not in ("copy", "data"):
-            prepare_for_cap()
-        import_module(f"dtcore.commands.{name}").run(args)
+        with warnings.catch_warnings():
+            # A warning is a note to the user, who has no use for its source line.
+            warnings.showwarning = lambda message, *_: print(message, file=sys.stderr)
+            import_module(f"dtcore.commands.{name}").run(args)
         return 0
     except KeyboardInterrupt:
         print(f"dtcore {name}: interrupted", file=sys.stderr)

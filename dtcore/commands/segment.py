@@ -9,21 +9,23 @@ All three are done unless --task picks one.
 
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from dtcore.commands.options import add_video_options, check_output, reading_options
+from dtcore.commands.segment_manifest import replace_results
 
 FILES = {
     "regions": ("regions.png", "regions.npy"),
     "events": ("events.png", "events.csv"),
     "moving": ("moving.mp4", "moving.npy"),
 }
+SCORES = "scores.csv"
 MAX_PIXELS = {"regions": 180 * 320, "events": 58 * 104, "moving": 180 * 320}
 REGION_FRAMES = 150
 QUICK_TO_READ = 2e8  # pixels; about a second, which needs no progress bar
-# Measured bytes for each frame, for each pixel, and for each pixel of each frame.
-WORK = {"regions": (0, 700, 0), "events": (20_000, 150, 0), "moving": (0, 200, 6)}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -54,21 +56,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     import dtcore as dt
     from dtcore.commands import segment_results as results
-    from dtcore.data.video.memory import Work
-    from dtcore.data.video_reading import check_room
 
     tasks, folder = _tasks(args), Path(args.output)
-    names = [name for task in tasks for name in FILES[task]] + ["scores.csv"] * bool(args.truth)
+    names = [name for task in tasks for name in FILES[task]] + [SCORES] * bool(args.truth)
+    inputs = [Path(name) for name in (args.video, args.truth) if name]
     for output in [folder, *(folder / name for name in names)]:
-        check_output(output, filter(None, [args.video, args.truth]))
+        check_output(output, inputs)
     if folder.is_file() or folder.suffix.lower() in (".csv", ".gif", ".mp4", ".npy", ".png"):
         raise ValueError(f"-o names a folder for the results, but {folder} is a file's name")
 
     info = dt.video_info(args.video)
+    if args.size:  # which sets the shape too
+        info = replace(info, pixel_aspect=1)
     options = reading_options(args.video, args, max_pixels=max(MAX_PIXELS[t] for t in tasks))
     if tasks == ["regions"] and args.stop is None:
         options["stop"] = args.start + REGION_FRAMES
-    check_room(args.video, info, Work(*map(max, zip(*(WORK[task] for task in tasks)))), **options)
     is_long = info.n_frames * info.size[0] * info.size[1] > QUICK_TO_READ
     video = dt.read_video(args.video, rough=tasks == ["events"], progress=is_long, **options)
     frames = range(args.start, args.start + len(video))
@@ -89,7 +91,12 @@ def run(args: Namespace) -> None:
         results.WRITERS[task](view, file, video, labels[task], frames, info)
         print(f"Wrote {view} and {file}")
     for task, truth in truths.items():
-        results.write_scores(folder / "scores.csv", task, labels[task], truth)
+        results.write_scores(folder / SCORES, task, labels[task], truth)
+    written = {name: task for task in tasks for name in FILES[task]}
+    if truths:
+        written[SCORES] = next(iter(truths))
+    others = [name for name in (*chain(*FILES.values()), SCORES) if name not in written]
+    replace_results(folder, written, others, Path(args.video), inputs)
 
 
 def _tasks(args: Namespace) -> list[str]:

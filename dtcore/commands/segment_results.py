@@ -9,15 +9,10 @@ from dtcore.atomic import atomic_path
 from dtcore.data.tables import write_csv
 from dtcore.data.video.writing import viewable, write_video
 from dtcore.data.video_source import VideoInfo
-from dtcore.display.label_pictures import overlay_labels, timeline_picture
+from dtcore.display.label_pictures import overlay_labels
 from dtcore.methods.checks import Array
 from dtcore.methods.scores import iou, matched_iou
 from dtcore.methods.temporal.events import Events
-
-
-def _save_picture(path: Path, picture: Image.Image) -> None:
-    with atomic_path(path) as scratch:
-        picture.save(scratch, compress_level=1)
 
 
 def _save_labels(path: Path, labels: Array) -> None:
@@ -28,13 +23,20 @@ def _save_labels(path: Path, labels: Array) -> None:
 def write_regions(
     picture: Path, file: Path, video: Array, labels: Array, frames: range, info: VideoInfo
 ) -> None:
-    _save_picture(picture, Image.fromarray(overlay_labels(viewable(video[:1]), labels)[0]))
+    with atomic_path(picture) as scratch:
+        Image.fromarray(overlay_labels(viewable(video[:1]), labels)[0]).save(scratch)
     _save_labels(file, labels)
 
 
 def write_events(
     picture: Path, file: Path, video: Array, labels: Array, frames: range, info: VideoInfo
 ) -> None:
+
+    from matplotlib import rc_context
+
+    from dtcore.display.events import events_figure
+    from dtcore.display.style import use_style
+
     events = Events(labels)
     seconds = np.append(info.times, info.times[-1] + 1 / info.fps)[frames.start :].round(3)
     write_csv(
@@ -42,8 +44,10 @@ def write_events(
         ["event", "first_frame", "last_frame", "start_seconds", "end_seconds"],
         [(n, frames[a], frames[b - 1], seconds[a], seconds[b]) for a, b, n in events.segments],
     )
-    _save_picture(picture, timeline_picture(video, labels, frames.start))
-    print(f"Distinct events: {events.n_events}; stretches: {len(events.segments)}")
+    with rc_context(), atomic_path(picture) as scratch:
+        use_style()
+        events_figure(video, {"event": labels}, first_frame=frames.start).savefig(scratch)
+    print(f"Distinct events: {events.n_events}; segments: {len(events.segments)}")
 
 
 def write_moving(
@@ -54,7 +58,7 @@ def write_moving(
     video = viewable(video)
     overlays = (overlay_labels(video[t : t + 1], labels[t])[0] for t in range(len(video)))
     with tqdm(overlays, "Drawing", len(video), unit="frame") as shown:
-        write_video(movie, iter(shown), fps=info.fps)
+        write_video(movie, iter(shown), fps=info.fps, pixel_aspect=info.pixel_aspect)
     _save_labels(file, labels)
 
 
@@ -73,4 +77,5 @@ def write_scores(path: Path, task: str, labels: Array, truth: Array) -> None:
         measure, score = "IoU of the object", iou
     ours, trivial = score(labels, truth), score(np.ones_like(labels), truth)
     write_csv(path, ["task", "measure", "score", "one_label"], [(task, measure, ours, trivial)])
+    print(f"The truth has {len(np.unique(truth))} labels")
     print(f"Score for {task}, {measure}: {ours:.3f} (one label for everything: {trivial:.3f})")

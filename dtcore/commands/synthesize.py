@@ -32,11 +32,8 @@ def run(args: Namespace) -> None:
     from tqdm import tqdm
 
     import dtcore as dt
-    from dtcore.data.video.memory import Work
     from dtcore.data.video.writing import video_format, viewable
-    from dtcore.data.video_reading import check_room
     from dtcore.methods.checks import as_count, as_video
-    from dtcore.methods.models.order import MAX_ORDER
 
     video_format(args.output)
     as_count(args.frames, "--frames")
@@ -53,13 +50,6 @@ def run(args: Namespace) -> None:
             f"Using {TRAINING_FRAMES} of {info.n_frames} frames; --start and --stop set this.",
             file=sys.stderr,
         )
-    # The encoder holds dozens of frames. C has an image for each state, up to one a frame.
-    image, order = 4 if args.gray else 12, args.order or MAX_ORDER
-    if order < min(options["stop"] or info.n_frames, info.n_frames) - args.start:
-        work = Work(per_frame=15_000, per_pixel=400 + image * max(order, 0))
-    else:
-        work = Work(per_frame=15_000, per_pixel=400, per_pixel_per_frame=image)
-    check_room(args.video, info, work, gray=args.gray, **options)
     print(f"Reading {args.video}", file=sys.stderr)
     video = viewable(as_video(dt.read_video(args.video, gray=args.gray, **options)))
     print(f"Learning from {len(video)} frames", file=sys.stderr)
@@ -67,7 +57,8 @@ def run(args: Namespace) -> None:
     del video
     frames = model.stream(args.frames, seed=args.seed, speed=args.speed, intensity=args.intensity)
     with tqdm(frames, f"Synthesising at order {model.order}", args.frames, unit="frame") as shown:
-        dt.write_video(args.output, iter(shown), fps=info.fps)
+        aspect = 1 if args.size else info.pixel_aspect
+        dt.write_video(args.output, iter(shown), fps=info.fps, pixel_aspect=aspect)
     print(f"Wrote {args.output}")
     if args.save_model:
         model.save(args.save_model)

@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from dtcore.atomic import FilePath
+from dtcore.data.video.suffixes import MOVIES
 from dtcore.data.video_reading import iter_frames, video_info
 from dtcore.methods.checks import Array, as_real
-from dtcore.methods.frames import to_gray
 
 MOST_COLOURS = 16  # a mask with more has been compressed, or has soft edges
+LOSSY = MOVIES | {".jpeg", ".jpg", ".webp"}
+NOISE = 0.1  # compression moves a flat colour by less than this share of the mask's range
+SMALLEST_REGION = 0.002  # of the flat pixels, unless its colour is far from every other
 
 
 def read_event_truth(path: FilePath, frames: range) -> Array:
@@ -74,16 +77,61 @@ def read_mask_truth(
         masks = iter_frames(path, start=frames.start, stop=frames.stop)
     else:
         masks = iter(stored[frames.start : frames.stop])
-    labels = _labels(np.array([mask[np.ix_(rows, columns)] for mask in masks]), stored is not None)
+    pixels = np.array([mask[np.ix_(rows, columns)] for mask in masks])
+    pixels = pixels.reshape(*pixels.shape[:3], -1)
+    codes = _codes(pixels)
+    colours = np.unique(codes)
+    if stored is not None or (len(colours) <= MOST_COLOURS and not _is_lossy(Path(path))):
+        labels = np.searchsorted(colours, codes).astype(np.min_scalar_type(len(colours)))
+    else:
+        labels = _nearest(pixels, _flat_colours(pixels, path))
     return labels[0] if count == 1 else labels
 
 
-def _labels(masks: Array, exact: bool) -> Array:
-    values = masks
-    if masks.ndim == 4:
-        values = np.ravel_multi_index(tuple(np.moveaxis(masks, 3, 0)), (1 << 16,) * 3)
-    colours = np.unique(values)
-    if len(colours) > MOST_COLOURS and not exact:
-        gray = to_gray(masks)
-        return (gray > gray.max() / 2).astype(np.uint8)
-    return np.searchsorted(colours, values).astype(np.min_scalar_type(len(colours)))
+def _is_lossy(path: Path) -> bool:
+    return any(
+        file.suffix.lower() in LOSSY for file in (path.iterdir() if path.is_dir() else [path])
+    )
+
+
+def _codes(pixels: Array) -> Array:
+    """One number for each colour along the last axis."""
+    if pixels.shape[-1] == 1:
+        return pixels[..., 0]
+    return np.ravel_multi_index(tuple(np.moveaxis(pixels, -1, 0)), (1 << 16,) * 3)
+
+
+def _flat_colours(masks: Array, path: FilePath) -> Array:
+    """The colours of a compressed mask's regions: the modes of its flat areas, darkest first."""
+    from scipy.ndimage import morphological_gradient
+
+    values = masks.astype(np.float32)
+    noise = NOISE * np.ptp(values, axis=(0, 1, 2)).max()
+    is_flat = morphological_gradient(values, (1, 3, 3, 1)).max(axis=3) <= noise / 2
+    _, firsts, counts = np.unique(_codes(masks[is_flat]), return_index=True, return_counts=True)
+    colours = values[is_flat][firsts]
+    modes: list[Array] = []
+    away = np.full(len(colours), np.inf)  # from the nearest mode
+    while len(modes) <= MOST_COLOURS and (left := counts * (away > noise)).any():
+        mode = colours[left.argmax()]
+        distance = np.abs(colours - mode).max(axis=1)
+        is_large = left[distance <= noise].sum() >= SMALLEST_REGION * counts.sum()
+        if is_large or away[left.argmax()] > 4 * noise:
+            modes.append(mode)
+            away = np.minimum(away, distance)
+        else:  # a halo beside an edge
+            counts[(distance <= noise) & (away > noise)] = 0
+    if not 0 < len(modes) <= MOST_COLOURS or counts[away > noise / 3].sum() > counts.sum() / 10:
+        raise ValueError(
+            f"{path} does not consist of a few distinct, flat colours; save the mask as a PNG "
+            f"with at most {MOST_COLOURS} colours, or as .npy"
+        )
+    if len(modes) == 1 and noise > 0:  # the object is too thin to be flat anywhere
+        values = values.reshape(-1, values.shape[3])
+        modes.append(values[np.abs(values - modes[0]).max(axis=1).argmax()])
+    return np.array(sorted(modes, key=sum))
+
+
+def _nearest(masks: Array, colours: Array) -> Array:
+    distances = (np.square(mask[:, :, None] - colours).sum(axis=3) for mask in masks)
+    return np.array([distance.argmin(axis=2).astype(np.uint8) for distance in distances])

@@ -1,53 +1,48 @@
 """Reading a video, whatever its format, cropped and resized as it is decoded."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import lru_cache
 from math import sqrt
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from dtcore.atomic import FilePath
-from dtcore.data.video.memory import Work, check_fits
+from dtcore.data.video.array_files import open_mat, open_npy
+from dtcore.data.video.image_stacks import open_animation, open_folder
+from dtcore.data.video.memory import check_fits
 from dtcore.data.video.movie_files import Movie
-from dtcore.data.video.movie_stretches import read_in_stretches
+from dtcore.data.video.stack import Stack
+from dtcore.data.video.tiff_files import open_tiff
 from dtcore.data.video_source import VideoInfo, View
 from dtcore.methods.checks import Array, as_count
 
-STACKS = {
-    ".gif": "open_gif",
-    ".webp": "open_gif",
-    ".npy": "open_npy",
-    ".tif": "open_tiff",
-    ".tiff": "open_tiff",
-}
+Source = Movie | Stack
+ARRAYS = {".mat": open_mat, ".npy": open_npy, ".tif": open_tiff, ".tiff": open_tiff}
 
 
 @lru_cache(maxsize=8)
-def _scanned(opener: Callable[[Path], Any], path: Path, *version: int) -> Any:
+def _scanned(opener: Callable[[Path], Source], path: Path, *version: int) -> Source:
     """Asking for a file's facts and then its frames scans it once, unless it changed."""
     return opener(path)
 
 
-def _open(name: FilePath) -> Any:
+def _open(name: FilePath) -> Source:
     path = Path(name).expanduser()
     if not path.exists():
         raise FileNotFoundError(f"{path} does not exist")
-    stat = path.stat()
-    version = stat.st_ino, stat.st_size, stat.st_ctime_ns
-    if not path.is_dir():
-        if stat.st_size == 0:
-            raise ValueError(f"{path} is empty: it has 0 bytes")
-        if path.suffix.lower() not in STACKS:
-            return _scanned(Movie, path, *version)
-    from dtcore.data.video import image_stacks
-
-    opener = getattr(image_stacks, "open_folder" if path.is_dir() else STACKS[path.suffix.lower()])
-    return _scanned(opener, path, *version) if opener is image_stacks.open_gif else opener(path)
+    if path.is_dir():
+        return open_folder(path)
+    stat, suffix = path.stat(), path.suffix.lower()
+    if stat.st_size == 0:
+        raise ValueError(f"{path} is empty: it has 0 bytes")
+    if suffix in ARRAYS:  # not cached, since they hold their pixels or keep the file open
+        return ARRAYS[suffix](path)
+    opener = open_animation if suffix in (".gif", ".webp") else Movie
+    # On Windows, ctime is when the file was created.
+    return _scanned(opener, path, stat.st_ino, stat.st_size, stat.st_ctime_ns, stat.st_mtime_ns)
 
 
 def _numbers(values: Any, name: str, parts: Sequence[str]) -> Any:
@@ -78,7 +73,7 @@ def _view(info: VideoInfo, size: Any, gray: bool, start: int, stop: int | None, 
 
 def video_info(path: FilePath) -> VideoInfo:
     """The frame rate, size and length of anything that `read_video` reads."""
-    info: VideoInfo = _open(path).info
+    info = _open(path).info
     return replace(info, times=info.times.copy())  # the original is kept for the next call
 
 
@@ -110,13 +105,15 @@ def read_video(
 ) -> Array:
     """Read a video as ``(T, H, W, 3)``, or as ``(T, H, W)`` if it is grey.
 
-    A phone's rotation is applied. 10- to 16-bit video comes as ``uint16`` over its whole range.
+    A phone's rotation is applied, anamorphic video is widened, and HDR is tone-mapped. 10- to
+    16-bit video comes as ``uint16`` over its whole range.
     A video that would not fit in the memory limit is refused before it is decoded.
 
     Parameters
     ----------
     path
-        An mp4, mov, avi, webm, GIF, TIFF or ``.npy`` file, or a folder of numbered pictures.
+        An mp4, mov, avi, webm, GIF, WebP, TIFF, ``.npy`` or MATLAB ``.mat`` file, or a folder of
+        numbered pictures.
     size
         ``(height, width)`` to resize to, after any crop.
     gray
@@ -134,36 +131,16 @@ def read_video(
     view = _view(source.info, size, gray, start, stop, crop)
     check_fits(str(path), view.shape, source.info.dtype.itemsize, view.start)
     video, count = np.empty(view.shape, source.info.dtype), 0
-    with _progress_bar(len(video), progress) as bar:
-        if (
-            read_in_stretches(source, view, rough, video, bar.update)
-            if isinstance(source, Movie)
-            else source.read_at_once(view, video, bar.update)
-        ):
-            return video
-        bar.reset()
-        for count, frame in enumerate(source.frames(view, rough), 1):
-            video[count - 1] = frame
-            bar.update()
+    frames: Any = source.frames(view, rough)
+    if progress:
+        from tqdm import tqdm
+
+        frames = tqdm(frames, "Reading", len(video), unit="frame")
+    for count, frame in enumerate(frames, 1):
+        video[count - 1] = frame
     if count == 0:
         raise ValueError(f"{path} is damaged: it has no readable frame from {start} on")
     return video[:count]
-
-
-def _progress_bar(total: int, shown: bool) -> Any:
-    if not shown:  # importing tqdm takes as long as reading a small clip
-        return nullcontext(SimpleNamespace(update=lambda: None, reset=lambda: None))
-    from tqdm import tqdm
-
-    return tqdm(desc="Reading", total=total, unit="frame")
-
-
-def check_room(
-    path: FilePath, info: VideoInfo, work: Work, *, gray: bool = False, **options: Any
-) -> None:
-    """Refuse what `read_video` would give with these options, if ``work`` on it would not fit."""
-    view = _view(info, gray=gray, **options)
-    check_fits(str(path), view.shape, info.dtype.itemsize, view.start, work)
 
 
 def fitting_size(size: Sequence[int], max_pixels: int) -> tuple[int, int]:

@@ -1,6 +1,5 @@
 """What every kind of video file has in common: its facts, and the view of it that is asked for."""
 
-from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,8 +10,6 @@ from dtcore.methods.frames import to_gray
 
 DEFAULT_FPS = 25.0
 
-Frames = Generator[Array, None, None]
-
 
 @dataclass(frozen=True, eq=False)
 class VideoInfo:
@@ -21,9 +18,10 @@ class VideoInfo:
     Attributes
     ----------
     fps : float
-        Frames per second: the average if it varies, and 25 if the format records none.
+        Frames per second: the average if it varies, without the pauses of an animation; 25 if
+        the format records none.
     size : (int, int)
-        Height and width, after any rotation.
+        Height and width, after any rotation, and after making pixels square.
     n_frames : int
         Its length.
     gray : bool
@@ -32,6 +30,9 @@ class VideoInfo:
         The dtype that `read_video` gives.
     times : (T,) array
         When each frame is shown, in seconds from the first.
+    pixel_aspect : float
+        The width over the height of the pixels that `read_video` gives. It is from 0.9 to 1.1,
+        since only those are left as they are stored.
     """
 
     fps: float
@@ -40,6 +41,7 @@ class VideoInfo:
     gray: bool
     dtype: np.dtype[Any]
     times: Array = field(repr=False)
+    pixel_aspect: float = 1
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,4 @@
 import csv
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -94,7 +92,28 @@ def test_a_mistake_gets_one_line_and_writes_nothing(film, monkeypatch, capsys, a
     assert sorted(path.name for path in film.parent.iterdir()) == ["events.csv", film.name]
 
 
-def test_finding_events_loads_neither_matplotlib_nor_scipy(film, tmp_path):
-    script = "import sys, dtcore.commands.cli as c; assert c.main() == 0; print(*sys.modules)"
-    line = [sys.executable, "-c", script, "segment", film, "--task", "events", "-o", tmp_path]
-    assert not {"matplotlib", "scipy"} & set(subprocess.check_output(line, text=True).split())
+def results(folder):
+    return sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
+
+
+def test_a_rerun_removes_its_own_stale_results_and_nothing_else(film, clips, tmp_path):
+    out, other, truth = tmp_path / "out", tmp_path / "other.npy", tmp_path / "truth.csv"
+    np.save(other, clips[1])
+    truth.write_text("event,first_frame\nsea,0\n")
+    events, regions = ["events.csv", "events.png"], ["regions.npy", "regions.png"]
+    assert segment(film, "-o", out, "--task", "events", "--truth", truth) == 0
+    assert segment(film, "-o", out, "--task", "regions") == 0
+    assert results(out) == [*events, *regions, "scores.csv"]
+    assert segment(film, "-o", out, "--task", "events") == 0
+    assert results(out) == [*events, *regions]
+
+    (out / "scores.csv").write_text("my own")
+    (out / "regions.png").write_text("edited")
+    assert segment(other, "-o", out, "--task", "events") == 0
+    assert results(out) == [*events, "regions.png", "scores.csv"]
+
+
+def test_an_earlier_result_that_is_now_the_input_is_kept(film, tmp_path):
+    assert segment(film, "-o", tmp_path, "--task", "moving", "--stop", 20) == 0
+    assert segment(tmp_path / "moving.mp4", "-o", tmp_path, "--task", "events") == 0
+    assert results(tmp_path) == ["events.csv", "events.png", film.name, "moving.mp4"]

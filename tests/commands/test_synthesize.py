@@ -1,10 +1,10 @@
-import re
 import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 
@@ -31,10 +31,24 @@ def test_keeps_the_frame_rate_and_says_what_it_reduced(monkeypatch, capsys):
     assert dt.load_model("m.npz").frame_shape == (24, 32, 3)
 
 
-def test_a_12_bit_camera_is_not_black():
-    np.save("camera.npy", simulate("ocean", 30, (48, 64), gray=True).astype(np.uint16) * 16)
-    assert main(["synthesize", "camera.npy", "-o", "out.mp4", "--frames", "9"]) == 0
-    assert np.ptp(dt.read_video("out.mp4")) > 80
+@pytest.mark.parametrize(
+    "stored", [lambda v: v / 255, lambda v: v / 127.5 - 1, lambda v: v.astype(np.uint16) * 16]
+)
+def test_other_ranges_of_values_look_like_the_source(stored):
+    video = simulate("ocean", 30, (48, 64), gray=True)
+    video = np.rint((video - video.min()) / np.ptp(video) * 255).astype(np.uint8)
+    for name, array in [("plain", video), ("camera", stored(video))]:
+        np.save(f"{name}.npy", array)
+        assert main(["synthesize", f"{name}.npy", "-o", f"{name}.gif", "--frames", "9"]) == 0
+    np.testing.assert_array_equal(dt.read_video("camera.gif"), dt.read_video("plain.gif"))
+
+
+@pytest.mark.parametrize("aspect", [4 / 3, 12 / 11, 1 / 2])
+def test_the_output_displays_in_the_shape_of_the_input(aspect):
+    dt.write_video("wide.mp4", simulate("ocean", 30, (48, 72)), pixel_aspect=aspect)
+    assert main(["synthesize", "wide.mp4", "-o", "out.mp4", "--frames", "3"]) == 0
+    with av.open("out.mp4") as container:
+        assert float(container.streams.video[0].display_aspect_ratio) == pytest.approx(1.5 * aspect)
 
 
 @pytest.mark.parametrize(
@@ -53,6 +67,7 @@ def test_mistakes(options, message, capsys):
     assert [path.name for path in Path().iterdir()] == ["in é.mp4"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_no_file(stop):
     with subprocess.Popen([*COMMAND, "--frames", "10000000"], stderr=subprocess.PIPE) as process:
@@ -75,19 +90,7 @@ def test_a_full_disk_leaves_no_file():
     assert [path.name for path in Path().iterdir()] == ["in é.mp4"]
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
-def test_under_a_memory_cap_it_refuses_and_its_advice_works():
-    import resource
-
-    def capped(megabytes, *options):
-        def cap():
-            resource.setrlimit(resource.RLIMIT_AS, (megabytes * 10**6,) * 2)
-
-        line = [*COMMAND, "--frames", "20", *options]
-        return subprocess.run(line, capture_output=True, text=True, preexec_fn=cap, timeout=60)
-
-    assert "memory is capped at 400 MB" in capped(400).stderr
-    assert capped(750).returncode == 0
-    size = re.search(r"--size (\d+x\d+)", capped(900, "--size", "1800x2400").stderr)[1]
-    assert capped(900, "--size", size).returncode == 0
+def test_running_out_of_memory_gets_one_line(monkeypatch, capsys):
+    monkeypatch.setattr(dt, "fit_texture", lambda *_, **__: np.empty(2**60, np.uint8))
+    assert main(COMMAND[3:]) == 1
+    assert "out of memory; use a smaller --size" in capsys.readouterr().err

@@ -30,7 +30,26 @@ def test_each_colour_is_a_region_and_is_cropped_like_the_video(tmp_path):
     assert labels.tolist() == [[0, 1, 2]] * 2
 
 
-def test_a_compressed_mask_is_thresholded(tmp_path):
+@pytest.mark.parametrize("quality", [75, 95])
+@pytest.mark.parametrize(
+    "colours", [[0, 128, 255], [0, 60, 255], [(0, 0, 0), (200, 0, 0), (0, 255, 90)]]
+)
+def test_a_jpeg_keeps_its_three_regions(tmp_path, colours, quality):
+    row, column = np.mgrid[:96, :128]
+    regions = np.where(np.hypot(row - 48, column - 40) < 25, 2, column + row / 3 > 100)
+    Image.fromarray(np.uint8(colours)[regions]).save(tmp_path / "mask.jpg", quality=quality)
+    labels = read_mask_truth(tmp_path / "mask.jpg", range(9), (96, 128), (96, 128))
+    assert labels.max() == 2
+    assert np.mean(labels != regions) < 0.01
+
+
+def test_a_picture_that_is_no_mask_is_refused(tmp_path):
+    Image.linear_gradient("L").save(tmp_path / "mask.png")
+    with pytest.raises(ValueError, match="flat colours"):
+        read_mask_truth(tmp_path / "mask.png", range(9), (256, 256), (256, 256))
+
+
+def test_a_compressed_mask_video(tmp_path):
     t, row, column = np.mgrid[:10, :32, :48]
     masks = np.hypot(row - 15, column - 12 - 2 * t) < 8
     dt.write_video(tmp_path / "mask.mp4", masks, crf=25)

@@ -1,9 +1,11 @@
+from datetime import datetime, timedelta
 from fractions import Fraction
 
 import av
 import imagecodecs
 import numpy as np
 import pytest
+import scipy.io
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
@@ -27,13 +29,23 @@ def numbers(video):
 
 
 def encode(
-    path, video, codec=None, layout="yuv420p", rotation=0, mirror=False, stamps=None, options=None
+    path,
+    video,
+    codec=None,
+    layout="yuv420p",
+    rotation=0,
+    mirror=False,
+    stamps=None,
+    options=None,
+    **tags,
 ):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec or CODECS[path.suffix[1:]], 30, {"g": "8"})
         if path.suffix == ".avi":
             stream.codec_context.qmax = 2  # or flat frames lose their level
-        stream.height, stream.width, stream.pix_fmt = *video.shape[1:3], layout
+        stream.cctx.height, stream.cctx.width, stream.cctx.pix_fmt = *video.shape[1:3], layout
+        for name, value in tags.items():
+            setattr(stream.cctx, name, value)
         if rotation or mirror:
             stream.set_display_rotation(rotation, hflip=mirror)
         given = "gray16le" if video.ndim == 3 else "rgb24" if video.itemsize == 1 else "rgb48le"
@@ -95,17 +107,19 @@ def test_variable_frame_rate_gives_each_frame_once(tmp_path):
     assert dt.video_info(path).fps == pytest.approx(15)
 
 
-@pytest.mark.parametrize("shape", [(3, 6, 7), (6, 6, 7), (6, 6, 7, 3)])
+@pytest.mark.parametrize("shape", [(4, 6, 7), (6, 6, 7), (6, 6, 7, 3)])
 def test_stacks_are_exact(tmp_path, shape):
     video = np.random.default_rng(0).integers(0, 65536, shape, np.uint16)
     np.save(tmp_path / "v.npy", video)
     kind = "rgb" if len(shape) == 4 else "minisblack"
     tifffile.imwrite(tmp_path / "v.tif", video, compression="lzw", photometric=kind)
+    scipy.io.savemat(tmp_path / "v.mat", {"mask": video[0], "clip": np.moveaxis(video, 0, -1)})
+    (folder := tmp_path / "frames").mkdir()
     for index, frame in enumerate(video):
-        (tmp_path / f"frame{index * 2 + 1}.png").write_bytes(imagecodecs.png_encode(frame))
-    for stray in ("notes.txt", "._frame1.png", "cover.png"):
-        (tmp_path / stray).write_text("not a frame")
-    for path in (tmp_path / "v.npy", tmp_path / "v.tif", tmp_path):
+        (folder / f"frame{index * 2 + 1}.png").write_bytes(imagecodecs.png_encode(frame))
+    for stray in ("notes.txt", "._frame1.png"):
+        (folder / stray).write_text("not a frame")
+    for path in (tmp_path / "v.npy", tmp_path / "v.tif", tmp_path / "v.mat", folder):
         assert_array_equal(dt.read_video(path), video, strict=True)
         assert_array_equal(dt.read_video(path, start=1, crop=(2, 3, 4, 2)), video[1:, 2:, 3:5])
         assert dt.read_video(path, size=(3, 4), gray=True, stop=2).shape == (2, 3, 4)
@@ -171,6 +185,19 @@ def save_frames(folder, names):
         [f"t={index / 4}.png" for index in range(12)],
         [f"take1.{index}.png" for index in range(12)],
         [f"{index}_{letter}.png" for index, letter in enumerate("lkjihgfedcba")],
+        [f"{round(index * 1000 / 30)}ms.png" for index in range(12)],
+        [f"cam2_{index + 95}_t{index * 40}.png" for index in range(12)],
+        [
+            f"{datetime(2024, 1, 31, 23, 59, 55) + timedelta(0, n):%Y-%m-%d_%H-%M-%S}.png"
+            for n in range(12)
+        ],
+        [
+            f"IMG_{datetime(2024, 5, 1, 9, 59, 55) + timedelta(0, n):%Y%m%d_%H%M%S}.png"
+            for n in range(12)
+        ],
+        [f"{datetime(2024, 1, 25) + timedelta(n):%Y%m%d}.png" for n in range(12)],
+        [f"f{index:02}{'_fixed' * (index in (0, 5, 6, 11))}.png" for index in range(12)],
+        [f"{'new ' * (index == 4)}f{index}.png" for index in range(12)],
         [f"{index}.{'bmp' if index == 3 else 'png'}" for index in range(12)],
     ],
 )
@@ -181,10 +208,142 @@ def test_frames_come_in_order(tmp_path, names):
 
 def test_numbered_strays_are_no_frames(tmp_path):
     save_frames(tmp_path, [*(f"f{n}.png" for n in range(6)), "f3 copy.png", "Capture 2024.png"])
-    assert_array_equal(dt.read_video(tmp_path)[:, 0, 0], range(6))
+    save_frames(tmp_path, ["cover.png"])
+    with pytest.warns(match="left out.*Capture 2024.png, cover.png, f3 copy.png"):
+        assert_array_equal(dt.read_video(tmp_path)[:, 0, 0], range(6))
     save_frames(tmp_path, [f"f{n}.bmp" for n in range(6)])
     with pytest.raises(ValueError, match="more than one series"):
         dt.read_video(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "names, cause",
+    [
+        ([f"c{c}_t{t}.png" for c in (0, 1) for t in range(6)], "c0_t0.png .* c1_t0.png"),
+        ([f"t{t}_z{z}.png" for z in (0, 1) for t in range(6)], "t0_z0.png .* t0_z1.png"),
+        ([f"cam{t // 6}_{t}.png" for t in range(12)], "cam0_0.png .* cam1_6.png"),
+        ([f"f{t}_{'ab'[t % 2]}.png" for t in range(12)], "f0_a.png .* f1_b.png"),
+        ([f"{dye}{t}.png" for dye in "abcde" for t in range(6)], "more than one series"),
+        ([f"f{t}.png" for t in (0, 1, 2, 4, 5, 9)], "missing: numbers 3, 6 to 8"),
+        ([f"f{t}.png" for t in (0, 5, 10, 20, 25)], "missing: numbers 15"),
+        ([f"2024-05-01_{t:04}.png" for t in (0, 1, 2, 4)], "missing: numbers 3"),
+    ],
+)
+def test_a_folder_that_is_not_one_even_clip(tmp_path, names, cause):
+    save_frames(tmp_path, names)
+    with pytest.raises(ValueError, match=cause):
+        dt.read_video(tmp_path)
+
+
+@pytest.mark.parametrize("ome", [False, True])
+def test_series_and_channels_of_a_tiff_are_not_joined(tmp_path, ome):
+    path, gray = tmp_path / "v.tif", steps(6)[..., 0]
+    with tifffile.TiffWriter(path, ome=ome) as tiff:
+        for _ in range(2):
+            tiff.write(gray, metadata={"axes": "TYX"})
+    with pytest.raises(ValueError, match="2 series"):
+        dt.read_video(path)
+    tifffile.imwrite(path, gray[:2], ome=ome, imagej=not ome, metadata={"axes": "CYX"})
+    with pytest.raises(ValueError, match="one channel"):
+        dt.read_video(path)
+
+
+def test_a_tiff_that_was_appended_to_frame_by_frame(tmp_path):
+    for frame in steps(6):
+        tifffile.imwrite(tmp_path / "v.tif", frame, append=True)
+    assert_array_equal(dt.read_video(tmp_path / "v.tif"), steps(6))
+
+
+@pytest.mark.parametrize(
+    "kind, settings, fps",
+    [
+        ("imagej", {"finterval": 40, "tunit": "ms"}, 25),
+        ("imagej", {"finterval": 0.5, "tunit": "minutes"}, 1 / 30),
+        ("ome", {"TimeIncrement": 20, "TimeIncrementUnit": "ms"}, 50),
+    ],
+)
+def test_a_tiffs_interval_has_a_unit(tmp_path, kind, settings, fps):
+    options = {kind: True, "metadata": {"axes": "TYX", **settings}}
+    tifffile.imwrite(tmp_path / "v.tif", steps(6)[..., 0], **options)
+    assert dt.video_info(tmp_path / "v.tif").fps == pytest.approx(fps, rel=1e-4)
+
+
+@pytest.mark.parametrize("pause", [0, 3, 7])
+def test_a_pause_does_not_slow_an_animation(tmp_path, pause):
+    first, *rest = map(Image.fromarray, steps(8))
+    delays = [3000 if index == pause else 50 for index in range(8)]
+    first.save(tmp_path / "v.gif", save_all=True, append_images=rest, duration=delays)
+    assert dt.video_info(tmp_path / "v.gif").fps == 20
+
+
+@pytest.mark.parametrize(
+    "variables, cause",
+    [
+        ({"a": np.ones((4, 4, 5)), "b": np.ones((4, 4, 5))}, r"2 videos.*a \(4, 4, 5\).*b "),
+        ({"picture": np.ones((4, 4, 3)), "note": "text"}, "0 videos.*picture"),
+        ({"a": np.ones((5, 4, 4, 3))}, r"\(H, W, 3, T\)"),
+        ({"a": np.ones((4, 4, 5)) * 1j}, "complex"),
+    ],
+)
+def test_a_mat_file_without_one_clear_video(tmp_path, variables, cause):
+    scipy.io.savemat(tmp_path / "v.mat", variables)
+    with pytest.raises(ValueError, match=cause):
+        dt.read_video(tmp_path / "v.mat")
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_anamorphic_video_is_widened(tmp_path, rotation):
+    path = encode(tmp_path / "v.mp4", steps(3), rotation=rotation, sample_aspect_ratio=Fraction(2))
+    shown = np.rot90(steps(3).repeat(2, axis=2), rotation // 90, axes=(1, 2)).astype(int)
+    assert np.abs(dt.read_video(path) - shown).mean() < 3
+    assert_array_equal(dt.read_video(path, crop=(2, 4, 24, 24)) > 140, shown[:, 2:26, 4:28] > 140)
+
+
+# From ITU-R BT.2408: an 18% grey card, white paper, and the brightest highlight.
+@pytest.mark.parametrize(
+    "transfer, signals, card", [(18, [0.38, 0.75, 1], 0.409), (16, [0.38, 0.58, 1], 0.425)]
+)
+def test_hdr_greys(tmp_path, transfer, signals, card):
+    video = np.broadcast_to(
+        np.uint16(np.multiply(signals, 65535))[:, None, None, None], (3, 16, 16, 3)
+    )
+    path = encode(tmp_path / "v.mp4", video.copy(), layout="yuv420p10le", color_trc=transfer)
+    for gray in (False, True):
+        levels = dt.read_video(path, gray=gray, crop=(2, 2, 8, 8)).reshape(3, -1).mean(axis=1)
+        assert_allclose(levels / 65535, [card, 0.94, 1], atol=0.015)
+
+
+def test_hlg_has_the_colours_that_an_ordinary_camera_gives(tmp_path):
+    ordinary = np.array([[0.8, 0.3, 0.2], [0.3, 0.6, 0.25], [0.3, 0.45, 0.8]])
+    to_bt2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
+    light = 0.265 * ((ordinary + 0.099) / 1.099) ** (1 / 0.45) @ np.transpose(to_bt2020)
+    bright = 0.17883277 * np.log(np.abs(12 * light - 0.28466892)) + 0.55991073
+    signal = np.uint16(65535 * np.where(light <= 1 / 12, np.sqrt(3 * light), bright))
+    video = np.tile(signal[:, None, None], (1, 16, 16, 1))
+    path = encode(tmp_path / "v.mov", video, layout="yuv420p10le", color_trc=18, color_primaries=9)
+    assert_allclose(dt.read_video(path).mean(axis=(1, 2)) / 65535, ordinary, atol=0.02)
+
+
+def test_a_title_that_is_not_utf_8(tmp_path):
+    path = encode(tmp_path / "v.mp4", steps(3))
+    assert b"VideoHandler" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert_array_equal(numbers(dt.read_video(path)), range(3))
+
+
+def test_frames_that_do_not_decode_are_announced(tmp_path):
+    with (
+        av.open(encode(tmp_path / "whole.mp4", steps())) as whole,
+        av.open(tmp_path / "cut.mkv", "w") as cut,
+    ):
+        stream = cut.add_stream_from_template(whole.streams.video[0])
+        for packet in list(whole.demux())[3:-1]:  # from between two key frames
+            packet.stream = stream
+            cut.mux(packet)
+    with pytest.warns(match="lists 37 frames") as notes:
+        shown = numbers(dt.read_video(tmp_path / "cut.mkv"))
+    assert f"only {len(shown)} can" in str(notes[0].message)
+    assert_array_equal(shown, range(40 - len(shown), 40))
 
 
 def test_a_16_bit_pgm_is_uint16(tmp_path):
@@ -199,13 +358,15 @@ def test_resizing_keeps_double_precision(tmp_path, offset, gain):
     assert_array_equal(numbers((small - offset) / gain), range(6))
 
 
-@pytest.mark.parametrize("suffix", [*CODECS, "gif", "tif", "npy"])
+@pytest.mark.parametrize("suffix", [*CODECS, "gif", "tif", "npy", "mat"])
 @pytest.mark.parametrize("share", [0.3, 0.8])
 def test_truncated_files(tmp_path, suffix, share):
     video = np.random.default_rng(0).integers(0, 256, (40, 32, 48, 3), np.uint8)
     path = tmp_path / f"v.{suffix}"
     if suffix in CODECS:
         encode(path, video, options={"movflags": "faststart"} if suffix == "mp4" else None)
+    elif suffix == "mat":
+        scipy.io.savemat(path, {"video": np.moveaxis(video, 0, -1)}, do_compression=True)
     elif suffix == "npy":
         np.save(path, video)
     else:
@@ -243,6 +404,8 @@ def test_a_recording_that_starts_between_key_frames(tmp_path):
         ("v.mp4", b"some words " * 500, "not a video"),
         ("v.txt", b"some words\n" * 500, "not a video"),
         ("v.npy", b"some words", "not a NumPy array"),
+        ("v.mat", b"some words " * 50, "not a MATLAB file"),
+        ("v.mat", b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(400), "v7.3.*'-v7'"),
     ],
 )
 def test_files_that_are_no_video(tmp_path, name, content, cause):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import skimage.data
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
 
 import dtcore as dt
 from dtcore.data.tables import write_csv
+from dtcore.data.video.writing import viewable
 
 
 @pytest.mark.parametrize("suffix, shape", [("mp4", (18, 24)), ("gif", (17, 23))])
@@ -27,27 +27,48 @@ def test_a_gif_of_greys_or_few_colours_is_exact(tmp_path, shape):
     assert_array_equal(dt.read_video(tmp_path / "v.gif"), video)
 
 
-@pytest.mark.parametrize("picture", ["astronaut", "coffee", "chelsea"])
-@pytest.mark.parametrize("dimming", [1, 8])
-def test_a_gif_of_a_photograph_is_as_true_as_median_cut(tmp_path, picture, dimming):
-    frame = getattr(skimage.data, picture)()[::2, ::2] // dimming
+def test_a_gif_of_a_photograph_is_close(tmp_path):
+    frame = skimage.data.astronaut()[::2, ::2]
     dt.write_video(tmp_path / "v.gif", frame[None])
-    ours, theirs = dt.read_video(tmp_path / "v.gif")[0], Image.fromarray(frame).quantize()
-    errors = [np.mean((frame - np.float32(kept)) ** 2) for kept in (ours, theirs.convert("RGB"))]
-    assert errors[0] <= errors[1]
+    assert np.abs(dt.read_video(tmp_path / "v.gif")[0] - np.float32(frame)).mean() < 4
 
 
-def test_a_gif_keeps_flat_areas_still_areas_and_a_small_newcomer(tmp_path):
-    video = np.full((4, 280, 300, 3), (40, 60, 120), np.uint8)
-    video[:, :256, :256] = skimage.data.astronaut()[::2, ::2]
-    for t in range(4):
-        video[t, 100 + t : 120 + t, :20] = video[0, :20, 100:120]
-    video[3, -6:, -6:] = 0, 255, 0
+@pytest.mark.parametrize("white", [1, 255])
+def test_a_synthesis_that_overshoots_is_only_clipped(tmp_path, white):
+    flicker = np.random.default_rng(0).random((60, 16, 16)) > 0.6
+    video = dt.fit_texture(flicker * float(white), 40).synthesize(200, seed=0)
+    assert video.max() > 2 * white and video.min() < -white / 2
     dt.write_video(tmp_path / "v.gif", video)
-    kept = dt.read_video(tmp_path / "v.gif")
-    assert_array_equal(kept[:, 260:270], video[:, 260:270])
-    assert np.mean(kept[0, 130:] != kept[2, 130:]) < 0.01
-    assert_allclose(kept[3, -1, -1].astype(int), (0, 255, 0), atol=40)
+    assert_allclose(dt.read_video(tmp_path / "v.gif"), video.clip(0, white) / white * 255, atol=0.6)
+
+
+RAMP = np.linspace(0, 1, 4 * 16 * 16).reshape(16, 16, 4).transpose(2, 0, 1)
+UNCLEAR = {
+    "-1 to 1": 2 * RAMP - 1,
+    "-1 to 1, mostly bright": 2 * RAMP**0.3 - 1,
+    "about zero": 0.3 * np.sin(np.arange(4) * np.pi / 2)[:, None, None] * RAMP,
+    "0 to 10": 10 * RAMP,
+    "12 bits": (4095 * RAMP).astype(np.uint16),
+    "12 bits that overshoot": (6000 * RAMP).astype(np.uint16),
+    "12 bits as floats": 4095 * RAMP,
+    "12 bits over 65535": RAMP / 16,
+}
+
+
+@pytest.mark.parametrize("kind", UNCLEAR)
+@pytest.mark.parametrize("form", [np.asarray, iter])
+def test_an_unclear_range_is_refused_but_can_be_viewed(tmp_path, kind, form):
+    with pytest.raises(ValueError, match="white="):
+        dt.write_video(tmp_path / "v.mp4", form(UNCLEAR[kind]))
+    assert not list(tmp_path.iterdir())
+    assert np.ptp(viewable(UNCLEAR[kind])) == 255
+
+
+def test_streams_of_uint16(tmp_path):
+    fading_in = (RAMP * np.reshape([0, 0.01, 0.5, 1], (4, 1, 1)) * 65535).astype(np.uint16)
+    for video, white in [(fading_in, None), (fading_in // 16, 4095)]:
+        dt.write_video(tmp_path / "v.gif", iter(video), white=white)
+        assert_allclose(dt.read_video(tmp_path / "v.gif"), fading_in / 257, atol=0.6)
 
 
 def test_grey_mp4_keeps_black_white_and_a_broadcast_rate(tmp_path):

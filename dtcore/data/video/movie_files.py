@@ -1,8 +1,10 @@
 """Compressed video (mp4, mov, avi, webm and the like), decoded by FFmpeg through PyAV."""
 
 import os
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +12,15 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from dtcore.data.video.movie_index import index_frames
-from dtcore.data.video_source import DEFAULT_FPS, Frames, VideoInfo, View
+from dtcore.data.video.movie_index import frame_stamps
+from dtcore.data.video.tone_mapping import HLG, PQ, tone_map
+from dtcore.data.video_source import DEFAULT_FPS, VideoInfo, View
 from dtcore.methods.checks import Array
 
 TEXT_ART = ("ansi", "bintext", "idf", "xbin")  # FFmpeg will play a text file as one of these
 MOST_THREADS = 16
-# Codecs whose key frames are known to give the same pixels as reading from the start does.
-DIVISIBLE = ("h264", "hevc", "vp9", "av1", "mpeg4", "msmpeg4v2", "mjpeg", "prores")
-NO_PROBING = {"skip_frame": "all", "probesize": "32"}  # or opening a file decodes some of it
+NEARLY_SQUARE = 0.1  # such pixels, as of CIF video, are not worth the blur of resampling
+REORDERED = 16  # the furthest that a frame is stored from where it is shown
 
 
 def _is_mirrored(frame: Any) -> bool:
@@ -29,25 +31,14 @@ def _is_mirrored(frame: Any) -> bool:
     return bool(np.linalg.det(np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]) < 0)
 
 
-def seek(container: Any, stream: Any, stamp: int) -> None:
+def _seek(container: Any, stream: Any, stamp: int) -> None:
     """Go from the start of the file to the last key frame at or before ``stamp``."""
     # Only the first packet names the encoder, whose known faults the decoder makes up for.
-    if stream.codec.name in ("h264", "mpeg4"):
-        stream.codec_context.skip_frame = "ALL"
+    if stream.cctx.name in ("h264", "mpeg4"):
+        stream.cctx.skip_frame = "ALL"
         stream.decode(next(container.demux(stream)))
     container.seek(stamp, stream=stream)
-    stream.codec_context.skip_frame = "DEFAULT"
-
-
-def decode_only(stream: Any, packets: Iterable[Any], stamps: list[int]) -> Iterator[Any]:
-    """The frames with these stamps. It decodes no packet past the last of them."""
-    wanted, missing = set(stamps), set(stamps)
-    for packet in packets:
-        missing.discard(packet.pts)
-        frames = stream.decode(packet) + ([] if missing else stream.decode(None))
-        yield from (frame for frame in frames if frame.pts in wanted)
-        if not missing:
-            return
+    stream.cctx.skip_frame = "DEFAULT"
 
 
 class Movie:
@@ -56,18 +47,13 @@ class Movie:
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._opened("is not a video, or is truncated") as (container, stream):
-            self.track = stream.index
-            stamps, weights, is_key = index_frames(path, container, stream).T
+            stamps = frame_stamps(path, container, stream)
             tick, nominal = float(stream.time_base), stream.guessed_rate or stream.average_rate
+            pixel_aspect = float(stream.sample_aspect_ratio or 1)
             broadcast = container.format.name in ("mpeg", "mpegts")
-            # An AVI has no time stamps by which to put frames that it stores out of order.
-            in_order = container.format.name == "avi" and not stream.codec_context.has_b_frames
             self.seekable = container.format.name.startswith(("mov", "matroska"))
-            divisible = (self.seekable or in_order) and stream.codec.canonical_name in DIVISIBLE
-        self.divisible = divisible and len(np.unique(stamps)) == len(stamps) > 0
-        order = np.argsort(stamps)
-        self.keys, self.weights = np.flatnonzero(is_key[order] * self.divisible), weights[order]
-        first = self._first_frame(stamps)
+        with self._opened("is damaged") as (container, stream):
+            first = next(container.decode(stream), None)
         if first is None or len(stamps) == 0:
             raise ValueError(f"{path} holds no frames: it is empty or truncated")
         if broadcast and first.pts is not None:  # a recording may start before its first key frame
@@ -75,31 +61,35 @@ class Movie:
         self.stamps = np.sort(stamps)
         self.stored_size, self.turns = (first.height, first.width), round(first.rotation / 90) % 4
         self.mirrored = _is_mirrored(first)
+        self.transfer, self.primaries = first.color_trc, first.color_primaries
+        self.hdr = self.transfer in (HLG, PQ)
         times = (self.stamps - self.stamps[0]) * tick
         fps = float(nominal or DEFAULT_FPS)
         if times[-1] == 0:
             times = np.arange(len(times)) / fps
         elif abs(times[-1] * fps - (len(times) - 1)) > 0.25:
             fps = (len(times) - 1) / float(times[-1])
-        deep = max(part.bits for part in first.format.components) > 8
+        deep = self.hdr or max(part.bits for part in first.format.components) > 8
+        size = self.stored_size
+        if abs(pixel_aspect - 1) > NEARLY_SQUARE:
+            size, pixel_aspect = (first.height, max(round(first.width * pixel_aspect), 1)), 1
         self.info = VideoInfo(
             fps=fps,
-            size=self.stored_size[::-1] if self.turns % 2 else self.stored_size,
+            size=size[::-1] if self.turns % 2 else size,
             n_frames=len(times),
             gray=first.format.name.startswith(("gray", "ya", "mono")),
             dtype=np.dtype(np.uint16 if deep else np.uint8),
             times=times,
+            pixel_aspect=1 / pixel_aspect if self.turns % 2 else pixel_aspect,
         )
 
     @contextmanager
-    def _opened(self, fault: str, probing: bool = True) -> Iterator[tuple[Any, Any]]:
+    def _opened(self, fault: str) -> Iterator[tuple[Any, Any]]:
+        """The open file and its picture track. FFmpeg's errors are reported as ``fault``."""
         try:
-            name, options = str(self.path.resolve()), {} if probing else NO_PROBING
-            with av.open(name, options=options) as container:
-                # Which track is best is only known after probing.
-                streams: Any = container.streams
-                stream = streams.best("video") if probing else streams[self.track]
-                if not stream or not stream.codec_context or stream.codec.name in TEXT_ART:
+            with av.open(self.path.resolve()) as container:
+                stream: Any = container.streams.best("video")
+                if not stream or not stream.cctx or stream.cctx.name in TEXT_ART:
                     raise ValueError(f"{self.path} is not a video: it has no picture track")
                 yield container, stream
         except (av.error.MemoryError, av.error.BlockingIOError) as error:  # no room for a thread
@@ -107,42 +97,15 @@ class Movie:
         except av.FFmpegError as error:
             raise ValueError(f"{self.path} {fault} ({error.strerror})") from error
 
-    @contextmanager
-    def decoder(self, rough: bool, threads: int, probing: bool) -> Iterator[tuple[Any, Any]]:
-        """The open file and its picture track. ``rough`` skips the deblocking filter."""
-        with self._opened("is damaged", probing) as (container, stream):
-            stream.thread_type, stream.thread_count = "AUTO", threads
-            if rough:
-                stream.codec_context.options = {"skip_loop_filter": "all"}
-            yield container, stream
-
-    def _first_frame(self, stamps: Array) -> Any:
-        if self.divisible:
-            with self.decoder(rough=True, threads=1, probing=False) as (container, stream):
-                for frame in decode_only(stream, container.demux(stream), [stamps.min()]):
-                    return frame
-        with self._opened("is damaged") as (container, stream):
-            return next(container.decode(stream), None)
-
     def frames(self, view: View, rough: bool = False) -> Iterator[Array]:
-        """The frames of a view, in order."""
-        return self.pictures(self._decoded(view.start, view.stop, rough), view)
-
-    def pictures(self, frames: Iterable[Any], view: View) -> Frames:
-        """Decoded frames as upright arrays, in the size and colours of a view."""
-        deep = self.info.dtype == np.uint16
-        layout = ("gray16le" if deep else "gray") if view.gray else ("rgb48le" if deep else "rgb24")
-        height, width = view.size[::-1] if self.turns % 2 else view.size
-        if view.crop:
-            height, width = self.stored_size
+        """The frames of a view, upright and in order. ``rough`` skips the deblocking filter."""
+        gray, deep = view.gray and not self.hdr, self.info.dtype == np.uint16
+        layout = ("gray16le" if deep else "gray") if gray else ("rgb48le" if deep else "rgb24")
+        size = self.info.size if view.crop else view.size
+        height, width = size[::-1] if self.turns % 2 else size
         converter = VideoReformatter()
-        for frame in frames:
-            if (frame.height, frame.width) != self.stored_size:
-                raise ValueError(
-                    f"{self.path} has frames of mixed size: {self.stored_size}, "
-                    f"then {(frame.height, frame.width)}"
-                )
-            picture = converter.reformat(
+        for frame in self._decoded(view.start, view.stop, rough):
+            stored = converter.reformat(
                 frame,
                 width,
                 height,
@@ -151,25 +114,42 @@ class Movie:
                 src_color_range=frame.color_range,
                 dst_color_range="JPEG",
                 threads=1,
-            )
-            stored = picture.to_ndarray()
-            yield view.apply(np.rot90(stored[::-1] if self.mirrored else stored, self.turns))
+            ).to_ndarray()
+            picture = np.rot90(stored[::-1] if self.mirrored else stored, self.turns)
+            if self.hdr:  # tone mapping needs colour, and is quicker once the frame is small
+                small = replace(view, gray=False).apply(picture)
+                yield replace(view, crop=None).apply(tone_map(small, self.transfer, self.primaries))
+            else:
+                yield view.apply(picture)
 
     def _decoded(self, start: int, stop: int, rough: bool) -> Iterator[Any]:
-        # Threads wait for the frames that theirs refer to, so more than one a core is faster.
-        threads = min(4 * (os.cpu_count() or 1), MOST_THREADS)
-        with self.decoder(rough, threads, probing=True) as (container, stream):
+        with self._opened("is damaged") as (container, stream):
+            # Threads wait for the frames that theirs refer to, so more than one a core is faster.
+            stream.cctx.thread_count = min(4 * (os.cpu_count() or 1), MOST_THREADS)
+            stream.cctx.thread_type = "AUTO"
+            if rough:
+                stream.cctx.options = {"skip_loop_filter": "all"}
             seeking = start > 0 and self.seekable
             if seeking:
-                seek(container, stream, int(self.stamps[max(start - 16, 0)]))
+                _seek(container, stream, int(self.stamps[max(start - REORDERED, 0)]))
             index = 0
             for frame in container.decode(stream):
                 if seeking:
                     index, seeking = int(np.searchsorted(self.stamps, frame.pts)), False
                 if frame.is_corrupt:
                     raise ValueError(f"{self.path} is damaged at frame {index}")
+                if (frame.height, frame.width) != self.stored_size:
+                    raise ValueError(
+                        f"{self.path} has frames of mixed size: {self.stored_size}, "
+                        f"then {(frame.height, frame.width)}"
+                    )
                 if index >= start:
                     yield frame
                 index += 1
                 if index >= stop:
                     return
+        # Not an error: a sound file may hold packets that are no picture, or half of one.
+        warnings.warn(
+            f"{self.path} lists {len(self.stamps)} frames, but only {index} can be decoded",
+            stacklevel=1,
+        )

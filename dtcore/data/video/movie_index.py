@@ -12,9 +12,9 @@ from dtcore.methods.checks import Array
 MISSING_SECONDS = 0.15  # headers round their duration, and count the padding of the sound
 
 
-def index_frames(path: Path, container: Any, stream: Any) -> Array:
-    """The time stamp, bytes and key flag of each frame as stored, if the file is whole."""
-    rows, ends, cut, picture = [], {stream.index: 0}, False, stream.index
+def frame_stamps(path: Path, container: Any, stream: Any) -> Array:
+    """The time stamp of each frame, in the order stored, if the file is whole."""
+    shown, ends, cut, picture = [], {stream.index: 0}, False, stream.index
     for packet in container.demux():
         if packet.size == 0:
             continue
@@ -24,9 +24,8 @@ def index_frames(path: Path, container: Any, stream: Any) -> Array:
         if track == picture:
             cut |= packet.is_corrupt
             if not packet.is_discard:
-                rows.append((stamp, packet.size, packet.is_keyframe))
-    packets = np.array(rows, np.int64).reshape(-1, 3)
-    stamps, promised = packets[:, 0], (container.duration or 0) / av.time_base
+                shown.append(stamp)
+    stamps, promised = np.array(shown, np.int64), (container.duration or 0) / av.time_base
     found = max(float(end * container.streams[track].time_base) for track, end in ends.items())
     if container.format.name == "avi":  # FFmpeg shortens the duration to suit the file
         promised = stream.frames * float(stream.time_base)
@@ -41,7 +40,7 @@ def index_frames(path: Path, container: Any, stream: Any) -> Array:
             f"{path} is truncated or damaged: its data stops after {len(stamps)} "
             "frames, short of what its header promises; copy or export it again"
         )
-    return packets
+    return stamps
 
 
 def _ends_inside_a_box(path: Path) -> bool:

@@ -9,14 +9,16 @@ from typing import Any
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
+from PIL import Image
 
 from dtcore.atomic import FilePath, atomic_path
-from dtcore.data.video.palettes import with_palettes
 from dtcore.methods.checks import Array, as_video
 
 FORMATS = {".mp4": "mp4", ".mov": "mov", ".gif": "gif"}
 BT601 = 6  # FFmpeg's number for the colour matrix; untagged, players guess one from the size
 LONGEST_SIDE = 16384  # of H.264
+WHITES = {"bool": 1, "uint8": 255, "uint16": 65535}
+TOP_OF_14_BITS = 2**14 - 1  # cameras store 10 to 14 bits in uint16, and leave it nearly black
 FASTEST_GIF = 50  # browsers slow down anything faster
 
 
@@ -29,14 +31,30 @@ def video_format(path: FilePath) -> str:
 
 
 def white_level(video: Array) -> float | None:
-    """The value of white: the top of an 8- or 16-bit dtype, or else 1 or 255 if the values fit."""
-    if video.dtype.kind == "u" and video.itemsize <= 2:
-        return float(np.iinfo(video.dtype).max)
-    # A reconstruction overshoots its range a little.
-    for white in (1.0, 255.0):
-        if -white / 2 <= video.min() and video.max() <= 2 * white:
+    """The value of white, unless the video would look wrong with each of 1, 255 and 65535."""
+    if video.dtype.name in ("bool", "uint8"):
+        return WHITES[video.dtype.name]
+    brightest = float(video.max())
+    if video.dtype.name == "uint16":
+        return None if 0 < brightest <= TOP_OF_14_BITS else WHITES["uint16"]
+    step = 1 + min(video.shape[1:3]) // 64  # a sample of the pixels is enough
+    sample = video[:, ::step, ::step]
+    mean_frame = sample.mean(axis=0, dtype=float)
+    if mean_frame.mean() < np.abs(sample).mean(dtype=float) / 3:  # the values lie about zero
+        return None
+    for white in (1, 255):
+        # A synthesis overshoots far, but only now and then: its mean frame stays in range.
+        outside = np.abs(mean_frame / white - 0.5) > 0.6
+        if outside.mean() <= 0.05 and (white / 8 < brightest <= white * 8 or brightest == 0):
             return white
     return None
+
+
+def _no_white(low: float, high: float, dtype: np.dtype[Any]) -> ValueError:
+    return ValueError(
+        f"the video's {dtype} values run from {low:.5g} to {high:.5g}, so it is not clear what is "
+        "black and what is white. Scale them to 0-1, or give white=, such as 4095 for 12 bits"
+    )
 
 
 def to_bytes(frames: Array, white: float) -> Array:
@@ -46,15 +64,12 @@ def to_bytes(frames: Array, white: float) -> Array:
     return np.rint(frames.clip(0, white) / white * 255).astype(np.uint8)
 
 
-def viewable(video: Array, like: Array | None = None) -> Array:
-    """Any video as ``uint8``, stretched if its range is unusual; or as ``like`` would be."""
-    reference = video if like is None else like
-    white = white_level(reference)
-    # A 12-bit camera fills a sixteenth of uint16, and would show as black.
-    if white and (reference.dtype == np.uint8 or reference.max() > white / 16):
+def viewable(video: Array) -> Array:
+    """Any video as ``uint8``, with its contrast stretched if it has no `white_level`."""
+    if white := white_level(video):
         return to_bytes(video, white)
-    low = float(reference.min())
-    return to_bytes(video - np.float64(low), float(reference.max()) - low or 1)
+    low = float(video.min())
+    return to_bytes(video - np.float64(low), float(video.max()) - low or 1)
 
 
 def write_video(
@@ -64,6 +79,7 @@ def write_video(
     fps: float = 25,
     white: float | None = None,
     crf: int = 18,
+    pixel_aspect: float = 1,
 ) -> None:
     """Write a video as 8-bit H.264 (``.mp4``, ``.mov``) or as a GIF, whole or not at all.
 
@@ -79,10 +95,13 @@ def write_video(
     fps
         Frames per second. A GIF shows at most 50.
     white
-        The value shown as white. By default 255 for ``uint8`` and 65535 for ``uint16``; other
-        types must lie in about 0-1 or 0-255. An iterator of such frames needs it given.
+        The value shown as white; 0 is black. By default 255 for ``uint8``, 65535 for ``uint16``,
+        and 1 or 255 for other types. A video that would then be nearly black, or much clipped,
+        is refused. An iterator of those other types needs it given.
     crf
         H.264 compression, from 0 to 51. Raising it gives a smaller, coarser file.
+    pixel_aspect
+        The width over the height of a pixel, as `video_info` gives it. A GIF ignores it.
     """
     kind = video_format(path)
     if not 0.01 <= fps <= 10_000:
@@ -91,6 +110,8 @@ def write_video(
         raise ValueError(f"white must be a positive number, got {white!r}")
     if not 0 <= crf <= 51:
         raise ValueError(f"crf must be from 0 to 51, got {crf!r}")
+    if not 0.1 <= pixel_aspect <= 10:
+        raise ValueError(f"pixel_aspect must be from 0.1 to 10, got {pixel_aspect!r}")
     frames = _byte_frames(video, white)
     first = next(frames, None)
     if first is None:
@@ -101,11 +122,11 @@ def write_video(
     with atomic_path(path) as scratch:
         try:
             options = {} if kind == "gif" else {"movflags": "+faststart"}
-            with av.open(str(scratch), "w", format=kind, options=options) as container:
+            with av.open(scratch, "w", format=kind, options=options) as container:
                 if kind == "gif":
                     _encode_gif(container, first, frames, min(rate, Fraction(FASTEST_GIF)))
                 else:
-                    _encode_h264(container, first, frames, rate, crf)
+                    _encode_h264(container, first, frames, rate, crf, pixel_aspect)
         except av.FFmpegError as error:
             raise OSError(f"cannot write {path}: {error.strerror}") from error
 
@@ -115,19 +136,20 @@ def _byte_frames(video: Array | Iterable[Array], white: float | None) -> Iterato
         video = as_video(video)  # type: ignore[arg-type]
         white = white or white_level(video)
         if white is None:
-            raise ValueError(
-                f"the video's values run from {video.min():.3g} to {video.max():.3g}, which is "
-                "neither 0-1 nor 0-255; scale them, or give the value of white as white="
-            )
-    shape = None
+            raise _no_white(video.min(), video.max(), video.dtype)
+    shape, brightest = None, 0
     for index, frame in enumerate(video):
         frame = as_video(np.asarray(frame)[None])[0]
         shape = shape or frame.shape
         if frame.shape != shape:
             raise ValueError(f"frames of mixed size: {shape}, then {frame.shape} at frame {index}")
-        if white is None and frame.dtype not in (np.uint8, np.uint16, bool):
+        if white is None and frame.dtype.name not in WHITES:
             raise ValueError(f"an iterator of {frame.dtype} frames needs white=, such as 1 or 255")
-        yield to_bytes(frame, white or white_level(frame) or 1)
+        if white is None and frame.dtype.name == "uint16":
+            brightest = max(brightest, int(frame.max()))
+        yield to_bytes(frame, white or WHITES[frame.dtype.name])
+    if 0 < brightest <= TOP_OF_14_BITS:  # known only now, since a video may fade in
+        raise _no_white(0, brightest, np.dtype(np.uint16))
 
 
 def _picture(frame: Array) -> av.VideoFrame:
@@ -138,16 +160,18 @@ def _picture(frame: Array) -> av.VideoFrame:
 
 
 def _encode_h264(
-    container: Any, first: Array, rest: Iterator[Array], rate: Fraction, crf: int
+    container: Any, first: Array, rest: Iterator[Array], rate: Fraction, crf: int, aspect: float
 ) -> None:
     padding = [(0, side % 2) for side in first.shape[:2]] + [(0, 0)] * (first.ndim - 2)
     stream = container.add_stream("libx264", rate, {"crf": str(crf), "preset": "veryfast"})
-    stream.height, stream.width = (side + side % 2 for side in first.shape[:2])
-    stream.pix_fmt, stream.colorspace, stream.color_range = "yuv420p", BT601, 1
-    stream.thread_type = "FRAME"
+    encoder = stream.cctx
+    encoder.height, encoder.width = (side + side % 2 for side in first.shape[:2])
+    encoder.pix_fmt, encoder.colorspace, encoder.color_range = "yuv420p", BT601, 1
+    encoder.sample_aspect_ratio = Fraction(float(aspect)).limit_denominator(1001)
+    encoder.thread_type = "FRAME"
     converter = VideoReformatter()
     for index, frame in enumerate(chain([first], rest)):
-        if frame.shape[:2] != (stream.height, stream.width):
+        if frame.shape[:2] != (encoder.height, encoder.width):
             frame = np.pad(frame, padding, mode="edge")
         picture = converter.reformat(
             _picture(frame),
@@ -163,12 +187,15 @@ def _encode_h264(
 
 def _encode_gif(container: Any, first: Array, rest: Iterator[Array], rate: Fraction) -> None:
     stream = container.add_stream("gif", rate, {"gifflags": "0", "global_palette": "0"})
-    stream.height, stream.width = first.shape[:2]
-    stream.pix_fmt = "pal8"
-    palette = np.full((256, 4), 255, np.uint8)  # alpha, red, green, blue
-    for index, (indices, colours) in enumerate(with_palettes(chain([first], rest))):
+    stream.cctx.height, stream.cctx.width = first.shape[:2]
+    stream.cctx.pix_fmt = "pal8"
+    # Pillow chooses each frame's colours. It could write the file too, but holds every frame.
+    for index, frame in enumerate(chain([first], rest)):
+        image = Image.fromarray(frame).quantize(method=Image.Quantize.MEDIANCUT)
+        colours = np.reshape(image.getpalette() or [], (-1, 3))
+        palette = np.full((256, 4), 255, np.uint8)  # alpha, red, green, blue
         palette[: len(colours), 1:] = colours
-        planes: Any = (np.array(indices, order="C"), palette.copy())
+        planes: Any = (np.array(image), palette)
         picture = av.VideoFrame.from_ndarray(planes, format="pal8")
         picture.pts = index
         container.mux(stream.encode(picture))

@@ -4,15 +4,12 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image
-from threadpoolctl import threadpool_limits
 
 import dtcore as dt
 from dtcore.data import video_reading
 from dtcore.data.simulators import simulate
-from dtcore.data.video import movie_stretches
 
 X265 = {"x265-params": "log-level=none", "preset": "ultrafast"}
 FILES = {
@@ -27,25 +24,10 @@ FILES = {
 }
 
 
-@pytest.fixture
-def outcomes(monkeypatch):
-    """Whether each reading was done in stretches, which even a tiny video now is."""
-    seen = []
-
-    def spy(*arguments):
-        seen.append(movie_stretches.read_in_stretches(*arguments))
-        return seen[-1]
-
-    monkeypatch.setattr(video_reading, "read_in_stretches", spy)
-    monkeypatch.setattr(movie_stretches, "SHORTEST_STRETCH", 1)
-    with threadpool_limits(2, "blas"):
-        yield seen
-
-
 def encode(path, codec="libx264", options=None, first_stamp=0):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 25, {"g": "11", **(options or {})})
-        stream.height, stream.width, stream.pix_fmt = 64, 96, "yuv420p"
+        stream.cctx.height, stream.cctx.width, stream.cctx.pix_fmt = 64, 96, "yuv420p"
         for index, frame in enumerate(simulate("fire", 50, (64, 96), gray=False), first_stamp):
             picture = av.VideoFrame.from_ndarray(frame, format="rgb24")
             picture.pts, picture.time_base = index, Fraction(1, 25)
@@ -61,28 +43,25 @@ def from_the_start(path):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_stretches_give_the_pixels_of_one_pass(tmp_path, outcomes, name):
+def test_any_part_has_the_pixels_of_one_pass(tmp_path, name):
     path = encode(tmp_path / name, *FILES[name])
     whole, rng = from_the_start(path), np.random.default_rng(0)
     for start, stop in [(0, 50), (11, 33), *zip(rng.integers(20, size=4), rng.integers(35, 50, 4))]:
         assert_array_equal(dt.read_video(path, start=start, stop=stop), whole[start:stop])
-    assert outcomes == [True] * 6
 
 
-def test_a_trimmed_file_begins_after_its_first_key_frame(tmp_path, outcomes):
+def test_a_trimmed_file_begins_after_its_first_key_frame(tmp_path):
     path = encode(tmp_path / "v.mp4", first_stamp=-5)
     assert len(whole := from_the_start(path)) == 45
     assert_array_equal(dt.read_video(path), whole)
-    assert outcomes == [True]
 
 
-def test_key_frames_that_only_begin_a_refresh_are_not_trusted(tmp_path, outcomes):
+def test_key_frames_that_only_begin_a_refresh_are_not_trusted(tmp_path):
     path = encode(tmp_path / "v.mp4", options={"x264-params": "intra-refresh=1"})
-    assert_array_equal(dt.read_video(path), from_the_start(path))
-    assert outcomes == [False]
+    assert_array_equal(dt.read_video(path, start=30), from_the_start(path)[30:])
 
 
-def test_seeking_keeps_the_allowance_for_an_old_encoder(tmp_path, outcomes):
+def test_seeking_keeps_the_allowance_for_an_old_encoder(tmp_path):
     path = encode(tmp_path / "v.mp4", options={"qp": "0"})
     new = from_the_start(path)
     path.write_bytes(re.sub(rb"x264 - core \d{3}", b"x264 - core 140", path.read_bytes()))
@@ -92,7 +71,7 @@ def test_seeking_keeps_the_allowance_for_an_old_encoder(tmp_path, outcomes):
     assert_array_equal(list(video_reading.iter_frames(path, start=30)), old[30:])
 
 
-def test_damage_in_one_stretch_is_reported(tmp_path, outcomes):
+def test_damage_in_the_middle_is_reported(tmp_path):
     path = encode(tmp_path / "v.mp4")
     with av.open(str(path)) as container:
         packet = [p for p in container.demux() if p.is_keyframe][2]
@@ -103,38 +82,10 @@ def test_damage_in_one_stretch_is_reported(tmp_path, outcomes):
         dt.read_video(path)
 
 
-def test_an_interruption_stops_every_stretch(tmp_path, outcomes):
-    movie = video_reading._open(encode(tmp_path / "v.mp4"))
-    view, done = video_reading._view(movie.info, None, False, 0, None, None), []
-
-    def advance():
-        done.append(1)
-        if len(done) == 1:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        movie_stretches.read_in_stretches(movie, view, False, np.empty(view.shape, "u1"), advance)
-    assert len(done) < 30
-
-
-@pytest.mark.parametrize("start, stop", [(0, 9), (2, 7), (8, 9)])
-def test_pictures_shared_among_threads_stay_in_order(tmp_path, start, stop):
-    video = np.random.default_rng(0).integers(0, 256, (9, 160, 170), np.uint8)
-    tifffile.imwrite(stack := tmp_path / "stack.tif", video, compression="zlib")
-    for index, frame in enumerate(video):
-        Image.fromarray(frame).save(tmp_path / f"{index}.png")
-    for path in (tmp_path, stack):
-        source, part = video_reading._open(path), np.zeros_like(video[start:stop])
-        view = video_reading._view(source.info, None, False, start, stop, None)
-        with threadpool_limits(2, "blas"):
-            assert source.read_at_once(view, part, lambda: None)
-        assert_array_equal(part, video[start:stop])
-
-
 def test_the_first_damaged_picture_is_the_one_named(tmp_path):
     for index in range(10):
         Image.new("L", (170, 160)).save(tmp_path / f"{index}.png")
     for index in (4, 5):
         (tmp_path / f"{index}.png").write_text("not a picture")
-    with threadpool_limits(2, "blas"), pytest.raises(ValueError, match=r"4\.png is truncated"):
+    with pytest.raises(ValueError, match=r"4\.png is truncated"):
         dt.read_video(tmp_path)

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from PIL import ImageColor
 
-from dtcore.display.label_pictures import COLOURS, MARGIN, STRIP, key_frames, timeline_picture
+from dtcore.display.events import events_figure, key_frames
 
 
 def test_a_key_frame_is_the_middle_of_the_longest_run():
@@ -13,12 +12,11 @@ def test_a_key_frame_is_the_middle_of_the_longest_run():
 
 @pytest.mark.parametrize("size", [(1, 900), (900, 1), (30, 40, 3)])
 @pytest.mark.parametrize("lengths", [[1], [10, 30, 60], [5] * 30])
-def test_the_bar_gives_each_frame_its_events_colour(size, lengths):
+def test_the_bar_spans_each_events_own_frames(size, lengths):
     labels = np.repeat(np.arange(len(lengths)), lengths)
-    picture = np.asarray(timeline_picture(np.zeros((len(labels), *size), np.uint8), labels, 500))
-    middles = (MARGIN + (np.arange(len(labels)) + 0.5) * STRIP / len(labels)).astype(int)
-    colours = np.array([ImageColor.getrgb(colour) for colour in COLOURS])
-    assert (picture[:, middles] == colours[labels % len(colours)]).all(axis=(1, 2)).any()
+    video = np.zeros((len(labels), *size), np.uint8)
+    (bar,) = events_figure(video, {"event": labels}, first_frame=500).axes[-1].collections
+    assert [path.get_extents().x1 for path in bar.get_paths()] == list(500 + np.cumsum(lengths))
 
 
 def test_the_longest_events_are_pictured():
