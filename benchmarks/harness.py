@@ -22,7 +22,7 @@ class Job:
     ours: Callable[[Any], Any]
     peers: dict[str, Callable[[Any], Any]]
     agree: Callable[[Any, Any, Any], bool]
-    at_least: float = 2
+    at_least: float | None = 2
     aim: float | None = None
 
 

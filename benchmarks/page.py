@@ -74,8 +74,10 @@ def _table(header, rows):
 
 def _headline(row):
     peer = min(row["peers"], key=row["peers"].get)
-    target = _ratio(row["at_least"]) + (f", aim {_ratio(row['aim'])}" if row["aim"] else "")
-    missed = " (missed)" * (row["ratio"] < row["at_least"])
+    floor = row["at_least"] or 0
+    target = _ratio(floor) if floor else "none"
+    target += f", aim {_ratio(row['aim'])}" if row["aim"] else ""
+    missed = " (missed)" * (row["ratio"] < floor)
     return f"{_title(row)}: {row['input']}", peer, f"**{_ratio(row['ratio'])}**", target + missed
 
 
