@@ -118,7 +118,7 @@ def through_codec(video, rng):
     file = io.BytesIO()
     with av.open(file, "w", "matroska") as container:
         stream = container.add_stream(codec, 25, options | {"threads": "1"})
-        stream.height, stream.width = video.shape[1:]
+        stream.cctx.height, stream.cctx.width = video.shape[1:]
         for frame in [*(av.VideoFrame.from_ndarray(f, "gray") for f in video), None]:
             container.mux(stream.encode(frame))
     file.seek(0)

@@ -347,7 +347,7 @@ def test_frames_that_do_not_decode_are_announced(tmp_path):
 
 
 def test_a_16_bit_pgm_is_uint16(tmp_path):
-    Image.fromarray(np.full((4, 4), 40_000, np.uint16)).save(tmp_path / "1.pgm")
+    (tmp_path / "1.pgm").write_bytes(b"P5 4 4 65535\n" + (40_000).to_bytes(2) * 16)
     assert_array_equal(dt.read_video(tmp_path), np.full((1, 4, 4), 40_000, np.uint16), strict=True)
 
 

@@ -59,7 +59,7 @@ class Stack:
             size=(first.shape[0], first.shape[1]),
             n_frames=len(names),
             gray=first.ndim == 2,
-            dtype=first.dtype.newbyteorder("="),
+            dtype=np.dtype(first.dtype.name),  # in native byte order
             times=np.arange(len(names)) / fps if times is None else times,
         )
 

@@ -6,12 +6,12 @@ from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from tifffile import PHOTOMETRIC, TiffFile
 
 from dtcore.data.video.stack import Stack, numbered, reading
 from dtcore.data.video_source import DEFAULT_FPS
 from dtcore.methods.checks import Array
 
+WHITE_IS_ZERO, PALETTE = 0, 3  # what the values in a page mean
 MOST_CHANNELS = 7  # of an ImageJ composite. More are frames that tifffile was not told to call so.
 SECONDS = {
     **dict.fromkeys(["us", "usec", "µs", "μs", r"\u00b5s", "microsecond"], 1e-6),
@@ -22,9 +22,15 @@ SECONDS = {
 }
 
 
+def _opened(path: Path) -> Any:
+    from tifffile import TiffFile  # slow to import, and most videos have no need of it
+
+    return TiffFile(path)
+
+
 def open_tiff(path: Path) -> Stack:
     """A TIFF file with a page for each frame."""
-    with reading(path, "a TIFF stack", ElementTree.ParseError), TiffFile(path) as tiff:
+    with reading(path, "a TIFF stack", ElementTree.ParseError), _opened(path) as tiff:
         count = len(tiff.pages)
         tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
         if any(tiff.filehandle.read(tiff.tiff.offsetsize)):
@@ -42,7 +48,7 @@ def open_tiff(path: Path) -> Stack:
         if array is not None:
             yield from array[start:stop]
             return
-        with reading(path, "a TIFF stack"), TiffFile(path) as tiff:
+        with reading(path, "a TIFF stack"), _opened(path) as tiff:
             for index in range(start, stop):
                 yield _picture(tiff.pages[index])
 
@@ -88,22 +94,22 @@ def _frame_rate(tiff: Any) -> float:
 def _picture(page: Any) -> Array:
     array = page.asarray()
     if not page.parent.is_imagej:  # whose colour table only tints what was measured
-        if page.photometric == PHOTOMETRIC.PALETTE:
+        if page.photometric == PALETTE:
             colours = page.colormap.T
             return (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)[array]
-        if page.photometric == PHOTOMETRIC.MINISWHITE and array.dtype.kind in "bu":
+        if page.photometric == WHITE_IS_ZERO and array.dtype.kind in "bu":
             return array ^ array.dtype.type(2**page.bitspersample - 1)
     return np.moveaxis(array, 0, -1) if page.axes == "SYX" else array
 
 
 def first_page(path: Path) -> Array:
     """The picture in a TIFF file of one frame."""
-    with TiffFile(path) as tiff:
+    with _opened(path) as tiff:
         return _picture(tiff.pages[0])
 
 
 def has_many_pages(path: Path) -> bool:
     """Whether a TIFF file holds more than a picture and its thumbnail."""
-    with reading(path, "a TIFF file"), TiffFile(path) as tiff:
+    with reading(path, "a TIFF file"), _opened(path) as tiff:
         pages = tiff.pages
         return len(pages) > 2 or (len(pages) == 2 and pages[0].shape == pages[1].shape)
