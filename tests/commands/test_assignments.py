@@ -3,8 +3,10 @@
 import html
 import re
 import shutil
+import tracemalloc
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
 import pytest
@@ -170,6 +172,24 @@ def test_solutions_hold_on_other_seeds_and_answers_change(name, answer):
         assert failed_tests(master(name), namespace) == []
         answers.add(str(namespace[answer]))
     assert len(answers) > 1
+
+
+@pytest.mark.slow
+def test_a_full_svd_runs_the_whole_of_assignment_4_in_little_memory():
+    notebook = edited(master("4-gpca"), ", full_matrices=False", "")
+    namespace = {}
+    tracemalloc.start()
+    try:
+        for cell in notebook.cells:
+            if cell.cell_type == "code":
+                exec(cell.source, namespace)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+        plt.close("all")
+    assert peak < 300e6
+    agreement = np.mean(namespace["timelines"]["whole frame"] == namespace["timelines"]["truth"])
+    assert max(agreement, 1 - agreement) > 0.95
 
 
 @pytest.fixture(scope="module")
