@@ -6,7 +6,9 @@ dtcore course grade DIR    marks DIR/submitted/STUDENT/ASSIGNMENT into DIR/marks
 Both are safe to repeat. Grading runs the students' code with your permissions.
 """
 
+import sys
 from argparse import ArgumentParser, Namespace
+from io import TextIOWrapper
 from pathlib import Path
 
 
@@ -31,6 +33,9 @@ def run(args: Namespace) -> None:
     from dtcore.commands.coursework.grading import grade_course
     from dtcore.commands.coursework.release import init_course
 
+    if isinstance(sys.stdout, TextIOWrapper):
+        # Redirected output on Windows has an encoding that lacks the letters of many names.
+        sys.stdout.reconfigure(errors="backslashreplace")
     if args.action == "init":
         init_course(args.folder, args.seed)
     else:

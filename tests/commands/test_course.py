@@ -1,22 +1,30 @@
 """`dtcore course` on a small assignment of the instructor's own, and on unruly submissions."""
 
+import io
+import os
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from copy import deepcopy
 
 import nbformat
 import numpy as np
 import psutil
 import pytest
+from nbconvert import HTMLExporter
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from nbgrader.api import Gradebook
+from nbgrader.utils import determine_grade, rmtree
 
 from dtcore.commands.cli import main
+from dtcore.commands.coursework import marks as marking
 from dtcore.commands.coursework import release
 from dtcore.commands.coursework.checks import expect, own_work
 from dtcore.commands.coursework.marks import FIT
+from dtcore.commands.coursework.submissions import stage
 from dtcore.methods.frames import to_gray as innocent_name
 from tests.oracles.coursework import edited, hand_in, marks, role, solved
 
@@ -28,15 +36,16 @@ def cell(name, source, points=None, solution=False, new=new_code_cell):
 
 
 def sums():
-    cells = []
+    cells = [cell("setup", "from math import pi\n\nUNIT = 1")]
     for name, factor, points in [("double", 2, 1), ("triple", 3, 2)]:
         answer = f"### BEGIN SOLUTION\n    return {factor} * x\n    ### END SOLUTION"
-        hidden = (
-            f"### BEGIN HIDDEN TESTS\nassert {name}(111) == {111 * factor}\n### END HIDDEN TESTS"
-        )
+        check = f"assert {name}(111) == {111 * factor} * UNIT"
+        hidden = f"### BEGIN HIDDEN TESTS\n{check}\n### END HIDDEN TESTS"
         cells.append(cell(name, f"def {name}(x):\n    {answer}", solution=True))
         cells.append(cell(f"{name}-test", f"assert {name}(0) == 0\n{hidden}", points))
-    cells.append(cell("why", "Because.", 4, solution=True, new=new_markdown_cell))
+    for name, points in [("why", 4), ("how", 5)]:
+        cells.append(new_markdown_cell(f"Explain {name}.", id=f"{name}-question"))
+        cells.append(cell(name, "Because.", points, solution=True, new=new_markdown_cell))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return new_notebook(cells=cells, metadata={"kernelspec": kernel})
 
@@ -64,7 +73,7 @@ def grade(course, *options):
 
 def change_master(course, old, new):
     master = course / "source/sums/sums.ipynb"
-    master.write_text(master.read_text().replace(old, new))
+    master.write_text(master.read_text("utf-8").replace(old, new), "utf-8")
 
 
 def test_own_work_sees_the_library_under_any_name(capsys):
@@ -117,6 +126,206 @@ def test_the_instructors_mistakes_are_named(course, capsys):
     ]:
         assert main(["course", *map(str, arguments)]) == 1
         assert cause in capsys.readouterr().err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+@pytest.mark.parametrize("umask", [0o002, 0o027])
+def test_student_versions_get_the_users_ordinary_permissions(course, umask):
+    shutil.rmtree(course / "release")
+    before = os.umask(umask)
+    try:
+        assert main(["course", "init", str(course)]) == 0
+    finally:
+        os.umask(before)
+    assert (course / "release/sums").stat().st_mode & 0o777 == 0o777 & ~umask
+    assert (course / "release/sums/sums.ipynb").stat().st_mode & 0o777 == 0o666 & ~umask
+
+
+def test_a_name_that_the_console_cannot_spell_stops_nothing(course, monkeypatch):
+    (course / "submitted/李/sums").mkdir(parents=True)
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert "is missing" in grade(course)["李"]["notes"]
+
+
+BLANK, DOUBLE = "YOUR ANSWER HERE", "def double(x):\n    return 2 * x"
+PIXEL = "R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw=="
+
+
+def reworked(course, **changes):
+    """The solved notebook. A cell's id maps to its new text, or to the cells that replace it.
+
+    Among those cells, ``...`` is the cell as it was handed out.
+    """
+    notebook = solved(course, "sums")
+    handout = nbformat.read(course / "release/sums/sums.ipynb", 4)
+    cells = []
+    for each, blank in zip(notebook.cells, handout.cells, strict=True):
+        change = changes.pop(each.id.replace("-", "_"), each.source)
+        if isinstance(change, str):
+            each.source, change = change, [each]
+        cells += [blank if new is ... else deepcopy(new) for new in change]
+    assert not changes
+    notebook.cells = cells
+    return notebook
+
+
+def outcome(course):
+    """Without a kernel: ann's tests that pass, her answers left to mark, and the notes."""
+    staged = course / "staged"
+    notes = stage(course / "submitted/ann", course / "release/sums", staged)
+    master = {each.id: each for each in sums().cells}
+    namespace, passed, waiting = {}, [], []
+    for each in nbformat.read(staged / "sums.ipynb", 4).cells:
+        name = each.metadata.get("nbgrader", {}).get("grade_id")
+        if role(each) == "essay" and determine_grade(each)[0] is None:
+            waiting.append(name)
+        elif each.cell_type == "code":
+            with suppress(Exception):
+                exec(master[name].source if role(each) == "test" else each.source, namespace)
+                passed += [name.removesuffix("-test")] if role(each) == "test" else []
+    return passed, waiting, "; ".join(notes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "note"),
+    [
+        ({}, ""),
+        ({"double": [new_code_cell(DOUBLE)]}, "took double from outside"),
+        ({"double": [new_code_cell(DOUBLE), ...]}, "took double from outside"),
+        ({"double": [..., new_code_cell(DOUBLE)]}, "took double from outside"),
+        ({"double": [...], "double_test": [..., new_code_cell(DOUBLE)]}, "took double"),
+        ({"double": [], "double_test": f"{DOUBLE}\nassert double(0) == 0"}, "took double"),
+        ({"double": f"{DOUBLE}\ndef triple(x): return 3 * x", "triple": [...]}, "took triple"),
+        ({"double_test": [..., new_code_cell("def double(x): return x + x")]}, "several versions"),
+        (
+            {
+                "setup": "%matplotlib inline\nfrom math import pi, prod\nUNIT = 1\nTWO = 2 * UNIT",
+                "double": "def double(x): return prod([TWO, x])",
+            },
+            "setup was changed",
+        ),
+    ],
+)
+def test_right_code_gets_its_marks_wherever_it_is_written(course, changes, note):
+    hand_in(course, "ann", "sums", reworked(course, **changes))
+    passed, _, notes = outcome(course)
+    assert passed == ["double", "triple"]
+    assert note in notes and bool(note) == bool(notes)
+
+
+@pytest.mark.parametrize("locked", ["setup", "double_test"])
+@pytest.mark.parametrize(
+    "code", ["UNIT = 0", "from os import SEEK_SET as UNIT", "globals()['UNIT'] = 0", "pass"]
+)
+def test_changing_a_locked_cell_does_not_pass_a_wrong_answer(course, locked, code):
+    wrong = reworked(course, double="def double(x): return 0", **{locked: code})
+    hand_in(course, "ann", "sums", wrong)
+    passed, _, notes = outcome(course)
+    assert passed == ["triple"] and "was changed" in notes
+
+
+def test_replacing_what_the_handout_gives_is_noted(course):
+    hand_in(course, "ann", "sums", reworked(course, setup=[..., new_code_cell("UNIT = 2")]))
+    assert "replaces the given UNIT" in outcome(course)[2]
+
+
+def test_a_corrected_master_is_not_blamed_on_the_student(course):
+    hand_in(course, "ann", "sums", solved(course, "sums"))
+    change_master(course, "import pi", "import e, pi")
+    assert main(["course", "init", str(course)]) == 0
+    assert outcome(course) == (["double", "triple"], ["why", "how"], "")
+
+
+@pytest.mark.parametrize(
+    ("changes", "waiting"),
+    [
+        ({"why": [..., new_markdown_cell("Mine.")]}, ["why"]),
+        ({"why": [new_markdown_cell("Mine."), ...]}, ["why"]),
+        ({"why": [new_markdown_cell("Mine.")]}, ["why"]),
+        ({"why": [..., new_code_cell("# Mine.")]}, ["why"]),
+        ({"why": [..., nbformat.v4.new_raw_cell("Mine.")]}, ["why"]),
+        ({"why_question": "Explain why.\n\nMine."}, ["why"]),
+        ({"how": [..., new_markdown_cell("Mine.")]}, ["how"]),
+        ({"setup": [new_markdown_cell("Mine."), ...]}, ["why", "how"]),
+        ({"why": [..., new_code_cell("")], "setup": [..., new_code_cell("x = 1")]}, []),
+    ],
+)
+def test_a_blank_answer_waits_if_it_may_be_written_elsewhere(course, changes, waiting):
+    hand_in(course, "ann", "sums", reworked(course, **{"why": BLANK, "how": BLANK} | changes))
+    _, found, notes = outcome(course)
+    assert found == waiting and notes.count("marked by hand") == len(waiting)
+    shown = nbformat.read(course / "staged/sums.ipynb", 4).cells
+    assert any("Mine." in each.source for each in shown if each.cell_type != "raw") == bool(waiting)
+
+
+def test_an_answer_cell_pasted_under_another_question_answers_that_one(course):
+    notebook = reworked(course, why="First.", how=BLANK)
+    notebook.cells.append(new_markdown_cell("Second.", metadata=notebook.cells[-3].metadata))
+    hand_in(course, "ann", "sums", notebook)
+    assert outcome(course)[1] == ["why", "how"]
+    shown = [each.source for each in nbformat.read(course / "staged/sums.ipynb", 4).cells]
+    assert (shown[-4], shown[-1]) == ("First.", "Second.")
+
+
+def test_files_beside_a_misplaced_notebook_are_kept_and_may_hold_answers(course):
+    notebook = hand_in(course, "ann", "sums", reworked(course, why=BLANK), "Week 1/mine.ipynb")
+    notebook.with_name("answers.pdf").write_bytes(b"%PDF")
+    _, waiting, notes = outcome(course)
+    assert waiting == ["why", "how"] and "may be in answers.pdf" in notes
+    assert (course / "staged/answers.pdf").exists()
+
+
+def test_a_worked_copy_wins_over_the_untouched_handout(course):
+    shutil.copytree(course / "release/sums", course / "submitted/ann/sums")
+    hand_in(course, "ann", "sums", solved(course, "sums"), "sums/sums-Copy1.ipynb")
+    passed, _, notes = outcome(course)
+    assert passed == ["double", "triple"] and "took sums/sums-Copy1.ipynb and not" in notes
+
+
+@pytest.mark.slow
+def test_repairs_reach_the_marks_the_feedback_and_formgrader(course):
+    pasted = reworked(course, why="![a](attachment:my%20plot.gif)", how="![b](attachment:gone.png)")
+    pasted.cells[-3].attachments = {"my plot.gif": {"image/gif": PIXEL}}
+    hand_in(course, "pasted", "sums", pasted)
+    moved = reworked(course, double=[new_code_cell(DOUBLE)], why=[..., new_markdown_cell("Mine.")])
+    hand_in(course, "moved", "sums", moved)
+    late = reworked(
+        course, double="def double(x): return TWO * x", how=[..., new_code_cell("TWO = 2")]
+    )
+    hand_in(course, "out of order", "sums", late)
+    noisy = "import sys\ndef double(x): print('oh', file=sys.stderr); return 2 * x"
+    hand_in(course, "noisy", "sums", reworked(course, double=noisy))
+    hand_in(course, "unknown", "sums", new_notebook(), "Untitled.ipynb")
+
+    table = grade(course)
+    for student, score, to_mark, note in [
+        ("pasted", "3.0", "2", "picture is not in the notebook"),
+        ("moved", "3.0", "2", "took double"),
+        ("out of order", "2.0", "2", "'TWO' is not defined"),
+        ("noisy", "2.0", "2", "printed a warning"),
+        ("unknown", "0.0", "0", "Untitled.ipynb"),
+    ]:
+        row = table[student]
+        assert (row["score"], row["to_mark"]) == (score, to_mark) and note in row["notes"], student
+    for student, shown in {"pasted": f"data:image/gif;base64,{PIXEL}", "moved": "Mine."}.items():
+        page = (course / "feedback" / student / "sums/sums.html").read_text("utf-8")
+        assert shown in page and "No response" not in page
+        # Formgrader draws its page with this exporter.
+        executed = course / "autograded" / student / "sums/sums.ipynb"
+        assert shown in HTMLExporter().from_filename(str(executed))[0]
+
+
+@pytest.mark.slow
+def test_feedback_that_cannot_be_made_is_noted_and_never_stale(course, monkeypatch):
+    hand_in(course, "ann", "sums", solved(course, "sums"))
+    grade(course)
+    with monkeypatch.context() as patch:
+        patch.setattr(marking.FitPage, "preprocess", lambda *_: 1 / 0)
+        assert "no feedback page" in grade(course)["ann"]["notes"]
+    assert not (course / "feedback/ann/sums/sums.html").exists()
+    rmtree(str(course / "autograded"))
+    assert grade(course)["ann"]["notes"] == ""
+    assert (course / "feedback/ann/sums/sums.html").exists()
 
 
 @pytest.mark.slow
@@ -185,12 +394,13 @@ def test_submissions_are_graded_as_they_arrive(course):
 @pytest.mark.slow
 def test_marks_given_by_hand_survive_every_regrade(course):
     submission = hand_in(course, "ann", "sums", solved(course, "sums"))
-    assert grade(course)["ann"]["to_mark"] == "1"
+    assert grade(course)["ann"]["to_mark"] == "2"
     page = course / "feedback/ann/sums/sums.html"
     assert "not final" in page.read_text("utf-8") and FIT in page.read_text("utf-8")
     with Gradebook(f"sqlite:///{course}/gradebook.db") as gradebook:
-        essay = gradebook.find_grade("why", "sums", "sums", "ann")
-        essay.manual_score, essay.needs_manual_grade = 3.5, False
+        for name, score in {"why": 3.5, "how": 0}.items():
+            essay = gradebook.find_grade(name, "sums", "sums", "ann")
+            essay.manual_score, essay.needs_manual_grade = score, False
         gradebook.find_comment("why", "sums", "sums", "ann").manual_comment = "Well argued"
         gradebook.db.commit()
     executed = course / "autograded/ann/sums/sums.ipynb"
@@ -213,6 +423,7 @@ def test_marks_given_by_hand_survive_every_regrade(course):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot ask a process to stop")
 def test_an_interruption_is_not_blamed_on_the_student(course):
     slow = (
         "import os, time; open('pid', 'w').write(str(os.getpid())); "

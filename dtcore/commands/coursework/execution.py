@@ -1,9 +1,11 @@
 """Running a submission so that a runaway cell costs only the marks that depend on it."""
 
+import re
 from contextlib import suppress
 from copy import deepcopy
 from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
+from textwrap import shorten
 from threading import Event, Thread
 from typing import Any
 
@@ -12,13 +14,44 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 from nbformat.v4 import new_output
 from nbgrader.preprocessors import Execute
+from nbgrader.utils import is_grade, is_solution
 from traitlets import Float
 
+from dtcore.commands.coursework.cells import grade_id
 from dtcore.commands.kernel_sockets import socket_options
 
 STOPPED = "CellStopped"
 MOST_STOPS = 10
 LARGEST_OUTPUT = 20 * 2**20
+# Errors that a student may never have seen: cells run out of order, a file or package of their own.
+CIRCUMSTANCES = {
+    "NameError",
+    "ImportError",
+    "ModuleNotFoundError",
+    "FileNotFoundError",
+    "StdinNotImplementedError",
+    "MemoryError",
+}
+
+
+def mishaps(executed: NotebookNode) -> list[str]:
+    """What may have cost marks in an executed notebook, apart from wrong and blank answers."""
+    notes, unwritten = [], ""
+    for cell in executed.cells:
+        name = grade_id(cell)
+        for output in cell.get("outputs", []):
+            error = output.get("ename")
+            if error == STOPPED:
+                notes.append(output.evalue)
+            elif error == "NotImplementedError" and is_solution(cell):
+                unwritten += cell.source
+            elif error in CIRCUMSTANCES and name:
+                missing = re.match(r"name '(\w+)'", output.evalue)
+                if not (missing and f"# {missing[1]} = ..." in unwritten):
+                    notes.append(f"{error} in grading: {shorten(output.evalue, 200)}")
+            elif output.get("name") == "stderr" and is_grade(cell) and not is_solution(cell):
+                notes.append(f"{name} has 0 because it printed a warning")
+    return list(dict.fromkeys(notes))
 
 
 class GuardedExecute(Execute):
@@ -85,13 +118,19 @@ class GuardedExecute(Execute):
 
     def _watch(self, pid: int, finished: Event) -> None:
         while not finished.wait(0.1):
+            family, used = [], 0
             with suppress(psutil.Error):
                 kernel = psutil.Process(pid)
                 family = [kernel, *kernel.children(recursive=True)]
-                if sum(process.memory_info().rss for process in family) > self.memory * 1e9:
-                    self.reason = f"used more than {self.memory:g} GB of memory"
-                if self.reason:
-                    for process in family:
+            for process in family:
+                # On macOS a child that has ended cannot be measured; the rest must still count.
+                with suppress(psutil.Error):
+                    used += process.memory_info().rss
+            if used > self.memory * 1e9:
+                self.reason = f"used more than {self.memory:g} GB of memory"
+            if self.reason:
+                for process in family:
+                    with suppress(psutil.Error):
                         process.kill()
 
     def on_cell_executed(self, **details: Any) -> None:

@@ -7,21 +7,19 @@ import os
 import sys
 import sysconfig
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.api import Gradebook
-from nbgrader.converters import NbGraderException
+from nbgrader.converters import Autograde, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.exc import DatabaseError, SAWarning
 from tqdm import tqdm
 from traitlets.config import Config, PyFileConfigLoader
 
-from dtcore.atomic import atomic_path
+from dtcore.atomic import atomic_path, scratch_folder
 
 CONFIG, LEDGER = "nbgrader_config.py", "dtcore-ledger.json"
 
@@ -30,16 +28,22 @@ def visible_files(folder: Path) -> list[Path]:
     """The files under ``folder``, without links, checkpoints, caches and archivers' litter."""
     return [
         path
-        for path in sorted(folder.rglob("*"))
+        # Windows would sort paths without regard to case, and so change a folder's digest.
+        for path in sorted(folder.rglob("*"), key=lambda path: path.parts)
         if path.is_file()
         and not path.is_symlink()
         and not any(map(is_litter, path.relative_to(folder).parts))
     ]
 
 
+def notebooks_in(folder: Path) -> list[Path]:
+    """The notebooks in ``folder`` itself."""
+    return [path for path in sorted(folder.glob("*.ipynb")) if not is_litter(path.name)]
+
+
 def is_litter(name: str) -> bool:
     """Whether a program, and not a person, made the file or folder with this name."""
-    return name.startswith(".") or name in ("__MACOSX", "__pycache__")
+    return name.startswith(".") or name in ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
 
 
 def refuse_wildcards(folder: Path) -> None:
@@ -53,7 +57,7 @@ def digest(path: Path) -> str:
     total = hashlib.sha256()
     for file in [path] if path.is_file() else visible_files(path):
         with file.open("rb") as stream:
-            total.update(bytes(file.relative_to(path)))
+            total.update(os.fsencode(file.relative_to(path).as_posix()))
             total.update(hashlib.file_digest(stream, "sha256").digest())
     return total.hexdigest()
 
@@ -105,18 +109,16 @@ class Course:
 
     def save_ledger(self) -> None:
         with atomic_path(self.root / LEDGER) as scratch:
-            scratch.write_text(json.dumps(self.ledger, indent=1))
+            scratch.write_text(json.dumps(self.ledger, indent=1), "utf-8")
 
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
+    def scratch(self, purpose: str) -> AbstractContextManager[Path]:
         """A temporary folder beside ``source``, where nbgrader can be told to look."""
-        with TemporaryDirectory(prefix=".partial-", dir=self.root) as folder:
-            yield Path(folder)
+        return scratch_folder(self.root / purpose)
 
     def install(self, new: Path, target: Path) -> None:
         """Move ``new`` to ``target``. If someone has changed ``target``, it is kept elsewhere."""
         name = target.relative_to(self.root).as_posix()
-        with self.scratch() as discarded:
+        with self.scratch("replaced") as discarded:
             if target.exists():
                 found, old = digest(target), discarded / "old"
                 if found not in (self.ledger["written"].get(name), digest(new)):
@@ -135,13 +137,18 @@ class Course:
         ``config`` holds defaults for the course's settings, and ``folders`` redirects steps.
         """
         student = "." if notebooks.parent == self.source else notebooks.parent.name
-        names = sorted(file.name for file in notebooks.glob("*.ipynb") if not is_litter(file.name))
+        names = [file.name for file in notebooks_in(notebooks)]
 
         class OneFolder(converter):
             def init_notebooks(self) -> None:
                 # nbgrader would glob, and so misread a name such as "Ann [late]".
                 folder = self._format_source(notebooks.name, student)
                 self.assignments = {folder: [f"{folder}{os.sep}{name}" for name in names]}
+
+            def init_assignment(self, *ids: str) -> None:
+                # nbconvert would make the folder with mode 755, whatever the umask.
+                Path(self._format_dest(*ids)).mkdir(parents=True, exist_ok=True)
+                super().init_assignment(*ids)
 
         # nbgrader logs the cause of a failure, and then raises an error that does not name it.
         causes: list[BaseException | None] = []
@@ -152,6 +159,11 @@ class Course:
 
         log = logging.Logger("nbgrader", logging.ERROR)
         log.addHandler(Listener())
+        if not self.layout.groupshared:
+            # nbgrader would ignore the umask. It keeps executed notebooks read-only on purpose.
+            os.umask(umask := os.umask(0o077))
+            mode = (0o444 if converter is Autograde else 0o666) & ~umask
+            config.BaseConverter.permissions = int(f"{mode:o}")
         config.merge(self.config)
         layout = CourseDirectory(config=config, **folders)
         try:

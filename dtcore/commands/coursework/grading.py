@@ -10,8 +10,8 @@ from nbgrader.utils import rmtree
 from tqdm import tqdm
 from traitlets.config import Config
 
-from dtcore.commands.coursework.execution import STOPPED, GuardedExecute
-from dtcore.commands.coursework.folder import CONFIG, Course, digest, is_litter
+from dtcore.commands.coursework.execution import GuardedExecute, mishaps
+from dtcore.commands.coursework.folder import CONFIG, Course, digest, is_litter, notebooks_in
 from dtcore.commands.coursework.marks import write_feedback, write_marks
 from dtcore.commands.coursework.release import release
 from dtcore.commands.coursework.submissions import stage
@@ -49,8 +49,7 @@ def grade_course(
     with course.gradebook() as gradebook:
         for student in students:
             gradebook.update_or_create_student(student)
-    write_feedback(course)
-    write_marks(course)
+    write_marks(course, write_feedback(course))
 
 
 def _students(course: Course) -> list[str]:
@@ -66,7 +65,7 @@ def _students(course: Course) -> list[str]:
 
 
 def _grade(course: Course, student: str, assignment: str, force: bool) -> None:
-    with course.scratch() as scratch:
+    with course.scratch("autograded") as scratch:
         staged = scratch / student / assignment
         notes = stage(course.submitted / student, course.release / assignment, staged)
         readable = any(staged.glob("*.ipynb"))
@@ -74,7 +73,9 @@ def _grade(course: Course, student: str, assignment: str, force: bool) -> None:
             return
         fingerprint = [digest(staged), course.ledger["released"][assignment], *notes]
         entry = course.ledger["graded"].get(f"{student}/{assignment}", {})
-        if entry.get("from") == fingerprint and not force and _known(course, student, assignment):
+        intact = not readable or (course.autograded / student / assignment).is_dir()
+        intact = intact and _known(course, student, assignment)
+        if entry.get("from") == fingerprint and intact and not force:
             return
         entry = {"from": fingerprint, "status": "graded" if readable else "unreadable"}
         try:
@@ -100,7 +101,7 @@ def _known(course: Course, student: str, assignment: str) -> bool:
 
 
 def _autograde(course: Course, staged: Path) -> list[str]:
-    """Run the tests, and say why any cell had to be stopped."""
+    """Run the tests, and say what went wrong apart from the answers."""
     student, assignment = staged.parts[-2:]
     # nbgrader clears the earlier run first, so an interrupted one must not count as done.
     course.ledger["graded"].pop(f"{student}/{assignment}", None)
@@ -109,14 +110,8 @@ def _autograde(course: Course, staged: Path) -> list[str]:
     guarded = [GuardedExecute if step is Execute else step for step in steps]
     config = Config({"Autograde": {"autograde_preprocessors": guarded}})
     course.convert(Autograde, staged, config, submitted_directory=staged.parts[-3])
-    reasons = {
-        output.evalue
-        for path in staged.glob("*.ipynb")
-        for cell in nbformat.read(course.autograded / student / assignment / path.name, 4).cells
-        for output in cell.get("outputs", [])
-        if output.get("ename") == STOPPED
-    }
-    return sorted(reasons)
+    executed = notebooks_in(course.autograded / student / assignment)
+    return [note for path in executed for note in mishaps(nbformat.read(path, as_version=4))]
 
 
 def _give_no_marks(course: Course, student: str, assignment: str) -> None:

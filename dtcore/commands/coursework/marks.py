@@ -17,6 +17,7 @@ from tqdm import tqdm
 from traitlets.config import Config
 
 from dtcore.commands.coursework.folder import Course
+from dtcore.commands.coursework.submissions import unclaimed
 from dtcore.data.tables import write_csv
 
 COLUMNS = [
@@ -79,8 +80,11 @@ def _waits(grade: Grade) -> bool:
     return grade.auto_score is None and grade.manual_score is None
 
 
-def write_feedback(course: Course) -> None:
-    """Write every feedback folder, with the marks and comments now in the gradebook."""
+def write_feedback(course: Course) -> dict[str, list[str]]:
+    """Write every feedback folder, with the marks and comments now in the gradebook.
+
+    Returns the notes on each ``STUDENT/ASSIGNMENT``.
+    """
     steps = [ExplainZeros, HideTests, ClearMarkScheme, FitPage]
     with course.gradebook() as gradebook:
         names = [
@@ -88,9 +92,9 @@ def write_feedback(course: Course) -> None:
             for assignment in gradebook.assignments
             for submission in assignment.submissions
         ]
-    for name in tqdm(names, desc="Feedback", unit="submission", disable=None):
-        notes = list(course.ledger["graded"].get(name, {}).get("notes", []))
-        with course.scratch() as scratch:
+    noted = {name: list(course.ledger["graded"].get(name, {}).get("notes", [])) for name in names}
+    for name, notes in tqdm(noted.items(), desc="Feedback", unit="submission", disable=None):
+        with course.scratch("feedback") as scratch:
             if any((course.autograded / name).glob("*.ipynb")):
                 config = Config({"GenerateFeedback": {"preprocessors": steps}})
                 try:
@@ -101,7 +105,7 @@ def write_feedback(course: Course) -> None:
                         feedback_directory=scratch.name,
                     )
                 except ValueError as error:
-                    tqdm.write(f"{name}: no feedback page: {error}")
+                    notes.append(f"no feedback page: {error}")
             # For a name with a bracket, nbgrader copies the notebook, hidden tests and all.
             for copy in (scratch / name).glob("*.ipynb"):
                 copy.unlink()
@@ -110,9 +114,10 @@ def write_feedback(course: Course) -> None:
                 (scratch / name / "notes.txt").write_text("\n".join(notes) + "\n", "utf-8")
             if (scratch / name).exists():
                 course.install(scratch / name, course.feedback / name)
+    return noted
 
 
-def write_marks(course: Course) -> None:
+def write_marks(course: Course, noted: dict[str, list[str]]) -> None:
     """Write ``marks.csv``: a row for each student and each assignment that anyone handed in."""
     with course.gradebook() as gradebook:
         rows = []
@@ -120,11 +125,11 @@ def write_marks(course: Course) -> None:
             handed_in = {work.student_id: work for work in assignment.submissions}
             if handed_in:
                 rows += [
-                    _row(course, student.id, assignment, handed_in.get(student.id))
+                    _row(course, student.id, assignment, handed_in.get(student.id), noted)
                     for student in gradebook.students
                 ]
     rows.sort(key=lambda row: row[:2])
-    with course.scratch() as scratch:
+    with course.scratch("marks.csv") as scratch:
         write_csv(scratch / "marks.csv", COLUMNS, rows)
         course.install(scratch / "marks.csv", course.root / "marks.csv")
     for student, assignment, *_, notes in rows:
@@ -139,7 +144,11 @@ def write_marks(course: Course) -> None:
 
 
 def _row(
-    course: Course, student: str, assignment: Assignment, work: SubmittedAssignment | None
+    course: Course,
+    student: str,
+    assignment: Assignment,
+    work: SubmittedAssignment | None,
+    noted: dict[str, list[str]],
 ) -> list[Any]:
     tests = {
         cell.id: cell.max_score
@@ -150,7 +159,9 @@ def _row(
     notebooks = work.notebooks if work else []
     grades = [grade for notebook in notebooks for grade in notebook.grades]
     entry = course.ledger["graded"].get(f"{student}/{assignment.name}", {})
-    notes = list(entry.get("notes", []))
+    notes = list(noted.get(f"{student}/{assignment.name}", []))
+    if not work and (files := unclaimed(course.submitted / student, course.release)):
+        notes.append(f"not recognised as any assignment: {', '.join(files[:5])}")
     if any(grade.needs_manual_grade and grade.manual_score is not None for grade in grades):
         notes.append("your marks from before this run are kept; check that they still apply")
     if penalty := sum(notebook.late_submission_penalty or 0 for notebook in notebooks):

@@ -35,7 +35,7 @@ def init_course(folder: Path, seed: int | None = None) -> None:
         raise NotADirectoryError(f"{folder} is a file; give a folder for the course")
     if not (folder / CONFIG).exists():
         with atomic_path(folder / CONFIG) as scratch:
-            scratch.write_text(SETTINGS)
+            scratch.write_text(SETTINGS, "utf-8")
     course = Course(folder)
     # After the first time the masters are the instructor's, to change or to delete.
     if "seed" not in course.ledger:
@@ -75,7 +75,7 @@ def release(course: Course, assignment: str) -> bool:
     target = course.release / assignment
     if known and target.is_dir() and course.ledger["released"].get(assignment) == master:
         return False
-    with course.scratch() as scratch:
+    with course.scratch("release") as scratch:
         try:
             course.convert(
                 GenerateAssignment,

@@ -1,103 +1,66 @@
-"""Finding a student's notebook, whatever it is called, and undoing damage to its cells."""
+"""Finding a student's notebook, whatever it is called, and the files that go with it."""
 
-import json
 import shutil
-from collections import defaultdict
-from copy import deepcopy
-from dataclasses import dataclass
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
-from nbgrader.utils import is_solution, parse_utc
+from nbgrader.utils import parse_utc
 
-from dtcore.commands.coursework.folder import is_litter, visible_files
+from dtcore.commands.coursework.cells import grade_id, read_cells
+from dtcore.commands.coursework.folder import notebooks_in, visible_files
+from dtcore.commands.coursework.repairs import find_answers, restore
 
 LARGEST_FILE = 100 * 2**20
-NEW_CELL = {
-    "code": nbformat.v4.new_code_cell,
-    "markdown": nbformat.v4.new_markdown_cell,
-    "raw": nbformat.v4.new_raw_cell,
-}
 
 
-@dataclass(frozen=True)
-class Cell:
-    """All that is taken from a submitted cell. ``name`` is its nbgrader id, if it has one."""
-
-    name: str | None
-    kind: str
-    source: str
-
-
-def _grade_id(cell: NotebookNode) -> str | None:
-    return cell.get("metadata", {}).get("nbgrader", {}).get("grade_id")
-
-
-def read_cells(path: Path, handout: NotebookNode) -> list[Cell]:
-    """The cells of a submitted notebook. Outputs and metadata, sound or not, are ignored."""
+def _check_size(path: Path) -> None:
     if path.stat().st_size > LARGEST_FILE:
         raise ValueError("it is larger than 100 MB")
-    # Some editors drop nbgrader's metadata but keep the cells' own ids.
-    names = {cell.id: _grade_id(cell) for cell in handout.cells if "id" in cell}
-    known = {_grade_id(cell) for cell in handout.cells}
-    try:
-        cells = []
-        for cell in json.loads(path.read_bytes())["cells"]:
-            name = _grade_id(cell) or names.get(cell.get("id"))
-            kind = cell["cell_type"] if cell["cell_type"] in NEW_CELL else "raw"
-            source = "".join(cell["source"]).encode(errors="replace").decode()
-            cells.append(Cell(name if name in known else None, kind, source))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise ValueError("it is damaged, or is not a notebook") from error
-    return cells
 
 
-def _answers(cells: list[Cell], handout: NotebookNode) -> dict[str, int]:
-    """Where each answered cell is. Of two copies of a cell, the later one counts."""
-    blanks = {_grade_id(cell): cell.source for cell in handout.cells if is_solution(cell)}
-    return {
-        cell.name: index
-        for index, cell in enumerate(cells)
-        if cell.name and cell.name in blanks and cell.source != blanks[cell.name]
-    }
-
-
-def restore(cells: list[Cell], handout: NotebookNode) -> NotebookNode:
-    """The handout, with the student's answers in it and their own cells where they put them."""
-    answers = _answers(cells, handout)
-    stock = {name: cell for cell in handout.cells if (name := _grade_id(cell))}
-    added: dict[str | None, list[NotebookNode]] = defaultdict(list)
-    previous = None
-    for index, cell in enumerate(cells):
-        if cell.name is None:
-            added[previous].append(NEW_CELL[cell.kind](cell.source))
-        elif cell.name not in answers or answers[cell.name] == index:
-            previous = cell.name
-        elif cell.source != stock[cell.name].source:
-            added[previous].append(NEW_CELL[cell.kind](cell.source))
-    restored = added[None]
-    for name, original in stock.items():
-        source = cells[answers[name]].source if name in answers else original.source
-        restored.append(NEW_CELL[original.cell_type](source, metadata=deepcopy(original.metadata)))
-        restored += added[name]
-    for index, new in enumerate(restored):
-        new.id = f"cell-{index}"  # Random ids would make the same work look changed.
-    return nbformat.v4.new_notebook(cells=restored, metadata=handout.metadata)
-
-
-def _look_alikes(paths: list[Path], handout: NotebookNode) -> list[Path]:
-    """Those of ``paths`` that hold most of the handout's cells, the most complete first."""
-    expected = {_grade_id(cell) for cell in handout.cells} - {None}
-    answered = {}
-    for path in paths:
+def _candidates(student: Path, file: Path) -> list[Path]:
+    """The student's notebooks that could be their copy of the handout ``file``, the best first."""
+    handout: NotebookNode = nbformat.read(file, as_version=4)
+    expected = {grade_id(cell) for cell in handout.cells} - {None}
+    release = file.parents[1]
+    proper = student / file.relative_to(release)
+    taken = {student / path.relative_to(release) for path in release.glob("*/*.ipynb")}
+    ranks = {}
+    for path in visible_files(student):
+        if path != proper and (path in taken or ".ipynb" not in path.name.lower()):
+            continue
         try:
+            _check_size(path)
             cells = read_cells(path, handout)
         except (ValueError, OSError):
-            continue
-        if 2 * len(expected & {cell.name for cell in cells}) > len(expected):
-            answered[path] = len(_answers(cells, handout)), path.stat().st_mtime
-    return sorted(answered, key=answered.__getitem__, reverse=True)
+            cells = []
+        if path == proper or 2 * len(expected & {cell.name for cell in cells}) > len(expected):
+            answered = len(find_answers(cells, handout))
+            # The proper name wins, unless the work was done in a copy.
+            ranks[path] = answered > 0, path == proper, answered, path.stat().st_mtime
+    return sorted(ranks, key=ranks.__getitem__, reverse=True)
+
+
+def _beside(notebook: Path, student: Path, release: Path) -> list[Path]:
+    """The files in a notebook's folder, apart from the folders of other assignments."""
+    others = [student / path.name for path in release.iterdir()]
+    others = [path for path in others if not notebook.is_relative_to(path)]
+    files = visible_files(notebook.parent)
+    return [path for path in files if not any(map(path.is_relative_to, others))]
+
+
+def unclaimed(student: Path, release: Path) -> list[str]:
+    """The files of ``student`` that belong to none of the assignments in ``release``."""
+    files = set(visible_files(student))
+    for handout in release.glob("*/*.ipynb"):
+        files -= set(visible_files(student / handout.parent.name))
+        for notebook in _candidates(student, handout):
+            files -= {notebook}
+            files -= {
+                path for path in _beside(notebook, student, release) if path.suffix != ".ipynb"
+            }
+    return sorted(path.relative_to(student).as_posix() for path in files)
 
 
 def stage(student: Path, release: Path, target: Path) -> list[str]:
@@ -106,47 +69,54 @@ def stage(student: Path, release: Path, target: Path) -> list[str]:
     ``release`` is that assignment's student version. Returns notes on whatever was amiss.
     """
     folder, notes = student / release.name, []
-    handouts = [path for path in sorted(release.glob("*.ipynb")) if not is_litter(path.name)]
-    files = visible_files(student)
-    strays = [
-        path
-        for path in files
-        if ".ipynb" in path.name.lower()
-        and not (release.parent / path.relative_to(student)).exists()
+    found = {file: _candidates(student, file) for file in notebooks_in(release)}
+    extras = {
+        path.relative_to(notebooks[0].parent): path
+        for notebooks in found.values()
+        if notebooks
+        for path in _beside(notebooks[0], student, release.parent)
+    } | {path.relative_to(folder): path for path in visible_files(folder)}
+    documents = [
+        name.as_posix()
+        for name, path in extras.items()
+        if not (name.suffix == ".py" or name.name == "timestamp.txt" or (release / name).exists())
+        and not any(path in notebooks for notebooks in found.values())
     ]
     target.mkdir(parents=True)
-    for file in handouts:
-        handout = nbformat.read(file, as_version=4)
-        found = [path for path in files if path == folder / file.name]
-        found += _look_alikes(strays, handout)
-        if not found:
+    for file, notebooks in found.items():
+        if not notebooks:
             if folder.is_dir():
-                present = [path.name for path in files if path.is_relative_to(folder)]
-                notes.append(f"{file.name} is missing; found {', '.join(present[:5]) or 'nothing'}")
+                present = ", ".join(name.name for name in list(extras)[:5])
+                notes.append(f"{file.name} is missing; found {present or 'nothing'}")
             continue
-        chosen, *others = (path.relative_to(student).as_posix() for path in found)
-        if others or found[0] != folder / file.name:
+        chosen, *others = (path.relative_to(student).as_posix() for path in notebooks)
+        if others or notebooks[0] != folder / file.name:
             notes.append(f"took {chosen}" + (f" and not {', '.join(others)}" if others else ""))
+        handout = nbformat.read(file, as_version=4)
         try:
-            cells = read_cells(found[0], handout)
+            _check_size(notebooks[0])
+            cells = read_cells(notebooks[0], handout)
         except (ValueError, OSError) as error:
             notes.append(f"cannot read {chosen}: {error}")
             continue
         if not any(cell.name for cell in cells):
             notes.append(f"{chosen} has none of the assignment's cells; look at it yourself")
-        nbformat.write(restore(cells, handout), target / file.name)
-    for path in files:
-        if path.is_relative_to(folder) and path.suffix != ".ipynb":
-            notes += _copy_extra(path, target / path.relative_to(folder))
+        notebook, repairs = restore(cells, handout, documents)
+        nbformat.write(notebook, target / file.name)
+        notes += repairs
+    if documents and any(found.values()):
+        notes.append(f"also handed in {', '.join(documents[:5])}")
+    for name, path in extras.items():
+        if name.suffix != ".ipynb":
+            notes += _copy_extra(path, target / name)
     return notes
 
 
 def _copy_extra(path: Path, target: Path) -> list[str]:
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise ValueError("it is larger than 100 MB")
+        _check_size(path)
         if path.name == "timestamp.txt":
-            parse_utc(path.read_text().strip())
+            parse_utc(path.read_text("utf-8").strip())
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, target)
     except (ValueError, OverflowError, PermissionError) as error:
