@@ -12,7 +12,8 @@ __getattr__, __dir__, __all__ = export(
     {
         "data.video_reading": ["read_video", "video_info"],
         "data.video.writing": ["write_video"],
-        "data.tracks.reading": ["read_tracks"],
+        "data.matching": ["read_clips"],
+        "data.tracks.reading": ["read_tracks", "track_info", "TrackInfo"],
         "methods.models.texture_fit": ["fit_texture"],
         "methods.models.texture": ["TextureModel", "load_model"],
         "methods.models.state_space": ["StateSpace"],

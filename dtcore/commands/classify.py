@@ -8,12 +8,11 @@ from pathlib import Path
 
 from dtcore.commands.clip_files import (
     add_comparison_options,
-    clips_in,
+    announce_skipped,
     expand,
+    matched_reader,
     metric_options,
     reading,
-    reading_plan,
-    visible,
 )
 from dtcore.commands.options import check_output
 
@@ -40,10 +39,10 @@ def run(args: Namespace) -> None:
     from dtcore.data.tables import write_csv
     from dtcore.methods.recognition.classifier import DynamicsClassifier
 
-    plan = reading_plan(training + queries, args)
-    with reading(training, plan) as clips:
+    read = matched_reader(training + queries, args)
+    with reading(training, read) as clips:
         classifier = DynamicsClassifier(n_neighbors=args.neighbors, **options).fit(clips, labels)
-    with reading(queries, plan) as clips:
+    with reading(queries, read) as clips:
         distances, neighbours = classifier.kneighbors(clips)
     rows = [
         (str(query), str(label), str(training[nearest[0]]), float(apart[0]))
@@ -59,16 +58,18 @@ def run(args: Namespace) -> None:
 
 
 def _training_set(folder: Path) -> tuple[list[Path], list[str]]:
+    from dtcore.data.clip_folders import visible
+
     classes = [path for path in visible(folder) if path.is_dir()] if folder.is_dir() else []
     if len(classes) < 2:
         raise ValueError(
             f"{folder} must be a folder that holds one folder of clips for each of two or more "
             f"classes, but it holds {len(classes)}"
         )
+    announce_skipped(folder, [path for path in visible(folder) if path not in classes])
     paths, labels = [], []
     for members in classes:
-        if not (found := clips_in(members)):
-            raise ValueError(f"the class folder {members} holds no videos or tracks")
+        found = expand([members])
         paths += found
         labels += [members.name] * len(found)
     return paths, labels

@@ -4,9 +4,11 @@ import sys
 import warnings
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +16,9 @@ from dtcore.commands.options import add_video_options, reading_options
 
 MAX_PIXELS = 144 * 176
 MAX_FRAMES = 300
-PLAIN_TEXT = {".txt", ".dat"}  # beside videos, or as many other tracks, these are notes
-TRACKS = {".csv", ".tsv", ".bvh"} | PLAIN_TEXT
-VIDEOS = {".mp4", ".m4v", ".mov", ".avi", ".webm", ".mkv", ".mpg", ".mpeg", ".gif", ".npy"}
-VIDEOS |= {".3gp", ".flv", ".m2ts", ".mts", ".mxf", ".ogv", ".ts", ".wmv"}
+MOST_NAMED = 10
+
+Reader = Callable[[Path], Any]
 
 
 def add_comparison_options(parser: ArgumentParser) -> None:
@@ -27,6 +28,12 @@ def add_comparison_options(parser: ArgumentParser) -> None:
         choices=["auto", "martin", "binet-cauchy", "cepstral"],
         default="auto",
         help="auto (the default) needs no common view; the others are the paper's",
+    )
+    parser.add_argument(
+        "--fps",
+        type=float,
+        help="compare at this rate, and take clips that record none to have it "
+        "(default: the lowest among the clips)",
     )
     models = parser.add_argument_group("the paper's metrics")
     models.add_argument("--order", type=int, help="states (default: 20 for video, 6 for tracks)")
@@ -52,101 +59,115 @@ def metric_options(args: Namespace) -> dict[str, Any]:
     return {"metric": args.metric, "order": args.order, "metric_params": given}
 
 
-def is_track(path: Path) -> bool:
-    """By its suffix; an array is a track if it is ``(T,)``, ``(T, p)`` or ``(T, joints, axes)``."""
-    if path.suffix.lower() != ".npy":
-        return path.suffix.lower() in TRACKS
-    from numpy.lib.format import open_memmap
-
-    try:
-        shape = open_memmap(path, mode="r").shape
-    except ValueError as error:
-        raise ValueError(f"{path} is not a NumPy array of numbers: {error}") from error
-    return len(shape) < 3 or (len(shape) == 3 and shape[2] <= 3)
-
-
-def visible(folder: Path) -> list[Path]:
-    """What a folder holds, in order, without hidden files and what unzipping leaves."""
-    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
-
-
-def clips_in(folder: Path) -> list[Path]:
-    """The folder itself if it holds frames; or the videos in and below it; or else the tracks."""
-    from dtcore.data.video.frame_folders import PICTURES
-    from dtcore.data.video.image_stacks import is_stack
-
-    clips, pictures, texts = [], [], []
-    for path in visible(folder):
-        suffix = path.suffix.lower()
-        if path.is_dir():
-            clips += clips_in(path)
-        elif suffix in PLAIN_TEXT:
-            texts.append(path)
-        elif suffix in VIDEOS | TRACKS or is_stack(path):
-            clips.append(path)
-        elif suffix in PICTURES:
-            pictures.append(path)
-    # Clips may each have a picture or two beside them, and frames a preview or a table.
-    if len(pictures) > 2 * max(len(clips), 1):
-        return [folder]
-    return [path for path in clips if not is_track(path)] or max(clips, texts, key=len)
-
-
-def expand(names: Iterable[str]) -> list[Path]:
+def expand(names: Iterable[str | Path]) -> list[Path]:
     """The clips that a command line names. A folder is one clip of frames, or many clips."""
+    from dtcore.data.clip_folders import clips_in
+
     paths = []
     for path in map(Path, names):
         if not path.exists():
             raise FileNotFoundError(f"{path} does not exist")
-        if not (found := clips_in(path) if path.is_dir() else [path]):
+        found, skipped = clips_in(path) if path.is_dir() else ([path], [])
+        if not found:
             raise ValueError(f"{path} holds no videos, tracks or frames")
+        announce_skipped(path, skipped)
         paths += found
     return paths
 
 
-def reading_plan(paths: list[Path], args: Namespace) -> dict[Path, dict[str, Any]]:
-    """How to read each file so that all can be compared. What is changed is said, once."""
-    kinds = {is_track(path): path for path in paths}
-    if len(kinds) > 1:
-        raise ValueError(f"{kinds[True]} is a track and {kinds[False]} a video; give one kind")
-    if False in kinds:
-        return _video_plan(paths, args)
+def announce_skipped(folder: Path, files: list[Path]) -> None:
+    """Say which files of a folder are not compared."""
+    if files:
+        names = ", ".join(str(file.relative_to(folder)) for file in files[:MOST_NAMED])
+        more = f" and {len(files) - MOST_NAMED} more" if len(files) > MOST_NAMED else ""
+        print(f"Skipped in {folder}: {names}{more}.", file=sys.stderr)
+
+
+def matched_reader(paths: list[Path], args: Namespace) -> Reader:
+    """A function that reads any of these files so that all can be compared.
+
+    What it changes is said here, once.
+    """
+    from dtcore.data.matching import are_tracks
+
+    kind, plan = ("tracks", _track_reader) if are_tracks(paths) else ("videos", _video_reader)
+    with _plain_warnings(print):
+        read, notes = plan(paths, args)
+    for note, count in Counter(notes).items():
+        print(f"{count} of {len(set(paths))} {kind} {note}.", file=sys.stderr)
+    return read
+
+
+def _track_reader(paths: list[Path], args: Namespace) -> tuple[Reader, list[str]]:
+    from dtcore.data.matching import channel_orders, track_strides
+    from dtcore.data.tracks.reading import read_tracks, track_info
+    from dtcore.methods.resampling import resample
+
     if args.size or args.crop:
         raise ValueError(f"--size and --crop are for videos, but {paths[0]} is a track")
     if args.start < 0 or (args.stop is not None and args.stop <= args.start):
         raise ValueError(f"--start is from 0 and --stop after it, got {args.start} and {args.stop}")
     columns = args.columns and [int(c) if c.isdecimal() else c for c in args.columns.split(",")]
-    joints = args.joints and args.joints.split(",")
-    options = {"columns": columns, "joints": joints, "interpolate": args.interpolate}
-    return dict.fromkeys(paths, options | {"keep": slice(args.start, args.stop)})
+    choice = {"columns": columns, "joints": args.joints and args.joints.split(",")}
+    infos = {path: track_info(path, **choice) for path in paths}
+    orders, strides = channel_orders(infos, columns), track_strides(infos, args.fps)
+    notes = []
+    for path, info in infos.items():
+        if info.left_out and not any(choice.values()):
+            left_out = ", ".join(f"{name!r} ({why})" for name, why in info.left_out.items())
+            notes.append(f"read without the columns {left_out}")
+        if orders[path] != sorted(orders[path]):
+            notes.append("had their columns reordered to match by name")
+        notes += _rate_note(info.fps, strides[path])
+
+    def read(path: Path) -> Any:
+        track = read_tracks(path, interpolate=args.interpolate, **choice)
+        return resample(track[args.start : args.stop, orders[path]], strides[path])
+
+    return read, notes
 
 
-def _video_plan(paths: list[Path], args: Namespace) -> dict[Path, dict[str, Any]]:
-    from dtcore.data.video_reading import video_info
+def _video_reader(paths: list[Path], args: Namespace) -> tuple[Reader, list[str]]:
+    from dtcore.data.matching import video_strides
+    from dtcore.data.video_reading import read_video, video_info
+    from dtcore.methods.resampling import resample_video
 
     infos = {path: video_info(path) for path in paths}
-    slowest = min(info.fps for info in infos.values())
+    strides = video_strides({path: info.fps for path, info in infos.items()}, args.fps)
     by_size: dict[tuple[int, int], dict[str, Any]] = {}
     plan: dict[Path, dict[str, Any]] = {}
-    notes: Counter[str] = Counter()
+    notes = []
     for path, info in infos.items():
         if info.size not in by_size:
             by_size[info.size] = reading_options(path, args, max_pixels=MAX_PIXELS)
         elif args.size is None and by_size[info.size]["size"] != tuple(args.crop or info.size)[-2:]:
-            notes["reduced likewise"] += 1
-        step = round(info.fps / slowest)
-        options = plan[path] = by_size[info.size] | {"gray": True, "keep": slice(None, None, step)}
+            notes.append("reduced likewise")
+        options = plan[path] = by_size[info.size] | {"gray": True}
         if args.metric != "auto" and options["size"] != (size := plan[paths[0]]["size"]):
             options["size"] = size
-            notes[f"resized to {size[0]}x{size[1]} like the first; --size sets this"] += 1
-        if step > 1:
-            notes[f"thinned to one frame in {step}, to match {slowest:.3g} frames a second"] += 1
-        if args.stop is None and info.n_frames > args.start + step * MAX_FRAMES:
-            options["stop"] = args.start + step * MAX_FRAMES
-            notes[f"cut to {MAX_FRAMES} frames; --start and --stop set this"] += 1
-    for note, count in notes.items():
-        print(f"{count} of {len(infos)} videos {note}.", file=sys.stderr)
-    return plan
+            notes.append(f"resized to {size[0]}x{size[1]} like the first; --size sets this")
+        notes += _rate_note(info.fps, strides[path])
+        stop = args.start + ceil(strides[path] * MAX_FRAMES)
+        if args.stop is None and info.n_frames > stop:
+            options["stop"] = stop
+            notes.append(f"cut to {MAX_FRAMES} frames; --start and --stop set this")
+    return lambda path: resample_video(read_video(path, **plan[path]), strides[path]), notes
+
+
+def _rate_note(fps: float | None, stride: Fraction) -> list[str]:
+    if stride == 1:
+        return []
+    if fps is None:
+        return [f"resampled to {1 / stride} of their rate, to match the slowest"]
+    return [f"resampled from {fps:.3g} to {fps / stride:.3g} frames a second; --fps sets this"]
+
+
+@contextmanager
+def _plain_warnings(write: Callable[..., None]) -> Iterator[None]:
+    """A reader's warning is a note to the user, who has no use for its source line."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: write(str(message), file=sys.stderr)
+        yield
 
 
 @dataclass(frozen=True)
@@ -154,25 +175,21 @@ class ClipFiles:
     """A corpus that reads each clip as it is needed, so that few are in memory at once."""
 
     paths: list[Path]
-    plan: dict[Path, dict[str, Any]]
+    read: Reader
     progress: Any
 
     def __len__(self) -> int:
         return len(self.paths)
 
     def __iter__(self) -> Iterator[Any]:
-        import dtcore as dt
-
         self.progress.reset()
         for path in self.paths:
-            options = dict(self.plan[path])
-            keep, read = options.pop("keep"), dt.read_tracks if is_track(path) else dt.read_video
-            yield read(path, **options)[keep]
+            yield self.read(path)
             self.progress.update()
 
 
 @contextmanager
-def reading(paths: list[Path], plan: dict[Path, dict[str, Any]]) -> Iterator[ClipFiles]:
+def reading(paths: list[Path], read: Reader) -> Iterator[ClipFiles]:
     """The clips in these files. An error about one of them names its file."""
     from tqdm import tqdm
 
@@ -180,10 +197,8 @@ def reading(paths: list[Path], plan: dict[Path, dict[str, Any]]) -> Iterator[Cli
 
     bar = tqdm(desc="Reading", total=len(paths), unit="clip", leave=False)
     try:
-        with bar, warnings.catch_warnings():
-            # A reader's warning is a note to the user, who has no use for its source line.
-            warnings.showwarning = lambda message, *_: bar.write(str(message), sys.stderr)
-            yield ClipFiles(paths, plan, bar)
+        with bar, _plain_warnings(bar.write):
+            yield ClipFiles(paths, read, bar)
     except ClipError as error:
         index, reason = error.args
         raise ValueError(f"{paths[index]}: {reason}") from error

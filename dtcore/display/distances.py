@@ -1,17 +1,22 @@
 """Drawing a matrix of distances: dark is near and light is far, as in the paper."""
 
+import warnings
 from collections.abc import Sequence
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from PIL import Image
 
+from dtcore.atomic import atomic_path
 from dtcore.methods.checks import Array
 
 MOST_NAMES = 60
 LONGEST_NAME = 28
+SOFTWARE = "dtcore distances"  # in the PNG file, so that a later run knows what it may replace
 
 
 def draw_distances(ax: Axes, distances: Array, names: Sequence[str]) -> AxesImage:
@@ -41,3 +46,20 @@ def heat_map(distances: Array, names: Sequence[str], label: str) -> Figure:
     ax = figure.subplots()
     figure.colorbar(draw_distances(ax, distances, names), label=label, shrink=0.8, extend="min")
     return figure
+
+
+def save_heat_map(path: Path, distances: Array, names: Sequence[str], label: str) -> None:
+    """Write `heat_map` as a PNG file."""
+    with atomic_path(path) as scratch, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = heat_map(distances, names, label)
+        figure.savefig(scratch, bbox_inches="tight", metadata={"Software": SOFTWARE})
+
+
+def is_heat_map(path: Path) -> bool:
+    """Whether `save_heat_map` wrote this file."""
+    try:
+        with Image.open(path) as picture:
+            return picture.info.get("Software") == SOFTWARE
+    except (OSError, Image.DecompressionBombError):
+        return False

@@ -1,6 +1,8 @@
 import csv
 import os
+import re
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,11 +75,64 @@ def test_a_name_that_is_not_unicode(tmp_path):
         ("fire/a.mp4 sea/1.png sea/2.png sea/3.png", "fire/a.mp4 sea"),
     ],
 )
-def test_what_a_folder_holds(tmp_path, files, clips):
+def test_what_a_folder_holds(tmp_path, capsys, files, clips):
     for name in files.split():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         tifffile.imwrite(tmp_path / name, np.zeros((5, 8, 8), "u1"))
     assert expand([tmp_path]) == [tmp_path / name for name in clips.split()]
+    said = capsys.readouterr().err
+    for name in set(files.split()) - set(clips.split()):
+        assert (Path(name).name in said) != bool(re.search(r"\d.png|__MACOSX", name))
+
+
+def test_animated_webp_and_trc_files_are_clips(tmp_path):
+    frames = [Image.new("L", (8, 8), shade) for shade in (0, 99, 200)]
+    films = [tmp_path / "films" / f"{k}.webp" for k in range(3)]
+    films[0].parent.mkdir()
+    for path in films:
+        frames[0].save(path, save_all=True, append_images=frames[1:])
+    markers = Path(track(tmp_path / "markers" / "a.trc", 0.5, 0))
+    assert expand([films[0].parent, markers.parent]) == [*films, markers]
+
+
+@pytest.mark.parametrize(
+    ("output", "theirs"),
+    [
+        ("fig.csv", "fig.png"),
+        ("fig.png", "fig.csv"),
+        (".", "distances.png"),
+        (".", "distances.csv"),
+    ],
+)
+def test_a_side_file_replaces_only_an_earlier_one(tmp_path, output, theirs):
+    files = [track(tmp_path / "in" / f"{seed}.csv", 0.5, seed) for seed in range(2)]
+    theirs = tmp_path / theirs
+    Image.new("L", (4, 4)).save(theirs, "PNG")
+    before = theirs.read_bytes()
+    for _ in range(2):
+        assert run("distances", *files, "-o", tmp_path / output) == 0
+    assert theirs.read_bytes() == before
+    assert theirs.with_stem(f"{theirs.stem}-2").exists()
+    assert len(list(tmp_path.glob("*.*"))) == 3
+
+
+def test_one_motion_is_near_itself_in_any_order_and_at_any_rate(tmp_path, capsys):
+    def save(name, fps, order, cadence=1.0):
+        time = np.arange(8 * fps) / fps
+        phase = 2 * np.pi * cadence * time
+        motion = {"time": time, "x": np.sin(phase), "y": 3 * np.cos(2 * phase)}
+        values = np.column_stack([motion[column] for column in order.split(",")])
+        np.savetxt(tmp_path / name, values, delimiter=",", header=order, comments="")
+        return tmp_path / name
+
+    files = [save("a.csv", 25, "time,x,y"), save("b.csv", 25, "y,x,time")]
+    files += [save("c.csv", 60, "time,y,x"), save("other.csv", 25, "time,x,y", cadence=1.5)]
+    assert run("distances", *files, "-o", tmp_path / "out.csv") == 0
+    _, reordered, resampled, other = map(float, rows(tmp_path / "out.csv")[1][1:])
+    assert reordered < 1e-6 and resampled < 0.01 * other
+    said = capsys.readouterr().err
+    assert "4 of 4 tracks read without the columns 'time'" in said
+    assert "1 of 4 tracks resampled from 60 to 25" in said
 
 
 def test_notes_and_errors_are_plain_lines(tmp_path, capsys):

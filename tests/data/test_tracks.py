@@ -1,10 +1,12 @@
+from datetime import date, timedelta
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from dtcore import read_tracks
+from dtcore import read_tracks, track_info
 from tests.oracles.bvh import forward_kinematics, random_bvh
 
 TRACK = [[1.5, -2], [3.25, 4], [5, 6.5]]
@@ -36,7 +38,6 @@ def read(tmp_path):
         "0,1\n1.5,-2\n3.25,4\n5,6.5\n",
         '"x" "y"\n"1" 1.5 -2\n"2" 3.25 4\n"3" 5 6.5\n',
         '"knee\nx",y,note\n1.5,-2,"slipped at 3,\nsaid ""oh"""\n3.25,4,\n5,6.5,\n',
-        'x,y,note\n1.5,-2,"\n3.25,4,"\n5,6.5,fast\n',
         'x,y,note\n1.5,-2,"lost:\n3, 4 and 7"\n3.25,4,"lost 3,4,7\nredo"\n5,6.5,\n',
         'x;y;note\n1,5;-2;"Gewicht\n72,5 kg"\n3,25;4;\n5;6,5;\n',
         '"x" "y" "note"\n1.5 -2 "a\nb"\n3.25 4 "c"\n5 6.5 "d"\n',
@@ -106,6 +107,8 @@ def test_a_skipped_frame_is_a_gap(read):
         ("x,y\n", "no numbers"),
         ("x,y\n1,2\n".encode("utf-16"), "UTF-8"),
         ("1,oops\n3,4\n5,6\n", "row 1, column 2 holds 'oops'"),
+        ("x,y\nabout 1,2\n3,4\n5,6\n", "row 2, column 1 .* holds 'about 1'"),
+        ("x\n#DIV/0!\n3\n5\n", "row 2, column 1 .* holds '#DIV/0!'"),
         ("x,y\n1,2\n3,4,9\n5,6\n7,8\n", "row 3 has 3 cells"),
         ("1,,2\n3,,4\n", "gap at row 1, column 2"),
         ("frame,x\n1,2\n2,4\nTotal,6\n", "'Total'"),
@@ -162,7 +165,7 @@ def test_a_long_table_with_or_without_a_gap(read, gap, mark):
     "content", ["a,b\n1,1\n,\n\n5,5\n,\n", 'a\n1\n""\n5\n', "1\t1\n\n\t\n5\t5"]
 )
 def test_a_row_of_empty_cells_is_a_lost_sample(read, content):
-    with pytest.raises(ValueError, match="row 3 has only empty cells"):
+    with pytest.raises(ValueError, match="gap at row 3"):
         read(content)
     assert_array_equal(read(content, interpolate=True)[:, 0], [1, 3, 5])
 
@@ -172,11 +175,187 @@ def test_a_point_far_below_decimal_commas_is_refused(read):
         read("x;y\n" + "1,5;2\n" * 1500 + "1.234;2\n")
 
 
-def test_a_row_of_numbers_inside_quotes_is_ambiguous(read):
-    with pytest.raises(ValueError, match="line 3 opens a quote"):
-        read('x,y,note\n1,2,ok\n3,4,"lost:\n3,4,7"\n5,6,ok\n')
+@pytest.mark.parametrize(
+    "content",
+    [
+        'x,y,note\n1,2,ok\n3,4,"lost:\n3,4,7"\n5,6,ok\n',
+        'x,y,note\n1,2,ok\n3,4,"\n5,6,"\n7,8,ok\n',
+        'note,x,y\nok,1,2\n",3,4\n",5,6\nok,7,8\n',
+    ],
+)
+def test_a_row_of_numbers_inside_quotes_is_ambiguous(read, content):
+    with pytest.raises(ValueError, match="row 3 opens a quote"):
+        read(content)
 
 
 def test_a_gap_does_not_make_decimal_commas_two_columns(read):
     with pytest.raises(ValueError, match="decimal comma"):
         read("x\n1,5\n2,25\nNA\n3,75e-05\n4,5\n", interpolate=True)
+
+
+@pytest.fixture
+def info(tmp_path):
+    def info(content, name="track.csv", **options):
+        (tmp_path / name).write_text(content, encoding="utf-8")
+        return track_info(tmp_path / name, **options)
+
+    return info
+
+
+def text(columns, separator=","):
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
+N = np.arange(40)
+WAVE = np.sin(N).round(3)
+
+
+@pytest.mark.parametrize(
+    ("clocks", "channels"),
+    [
+        ({"frame": N}, {"row": 40 + 2 * N, "col": WAVE}),
+        ({"time": N}, {"knee z score": WAVE, "T": WAVE, "stride time": 1 + WAVE / 9}),
+        ({"time": N}, {"T": 37 - 9 * 0.9**N, "thumb": WAVE, "index": np.tanh(N / 9 - 2)}),
+        ({}, {"t": WAVE, "time": -WAVE, "frame": (9 * WAVE).round()}),
+        ({}, {"x": 2 * N, "y": WAVE}),
+        ({}, {"forward": N + WAVE / 2, "up": WAVE}),
+        ({"PacketCounter": (N - 9) % 2**16, "SampleTimeFine": 10**9 + 167 * N}, {"Acc_X": WAVE}),
+        ({"Frame": N, "Sub Frame": 0 * N, "t": N / 30 + WAVE / 200}, {"x": WAVE}),
+    ],
+)
+def test_a_clock_is_known_by_its_values(read, info, clocks, channels):
+    found = info(text(clocks | channels))
+    assert (found.columns, list(found.left_out)) == (list(channels), list(clocks))
+    assert_allclose(read(text(clocks | channels)).T, list(channels.values()))
+
+
+def test_a_clock_in_another_language_is_left_out(info):
+    assert info(text({"nr": N, "時間": N / 50, "膝": WAVE})).columns == ["膝"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "stamp", "fps"),
+    [
+        ("time", lambda n: f"{n / 25:.2f}", 25),
+        ("Time (ms)", lambda n: 40 * n, 25),
+        ("timestamp_ns", lambda n: 17 * 10**17 + 4 * 10**7 * n, 25),
+        ("timestamp", lambda n: 40 * n, None),
+        ("frame", lambda n: n, None),
+        ("when", lambda n: f"10:{59 + n // 60}:{n % 60:02}", 1),
+        ("time", lambda n: f"{(23 + (n >= 10)) % 24}:{59 * (n < 10):02}:{(50 + n) % 60:02}", 1),
+        ("time", lambda n: f"00:{n / 4:06.3f}", 4),
+        ("time", lambda n: f"2024-05-03T10:00:{n / 2:04.1f}+02:00", 2),
+        ("date", lambda n: f"{1 + n // 24:02}/02/2024 {n % 24:02}:00", 1 / 3600),
+        ("day", lambda n: f"{date(2024, 1, 1) + timedelta(n):%d %b %Y}", 1 / 86400),
+        ("date", lambda n: f"02/{1 + n // 24:02}/2024 {n % 24:02}:00", 1 / 3600),
+    ],
+)
+def test_the_rate_and_the_gaps_of_any_clock(read, info, heading, stamp, fps):
+    kept = np.r_[:20, 23:40].tolist()
+    content = text({heading: map(stamp, kept), "x": kept})
+    assert info(content).fps == (fps and pytest.approx(fps, rel=1e-3))
+    with pytest.raises(ValueError, match="gap before row 22"):
+        read(content)
+    assert_allclose(read(content, interpolate=True)[:, 0], N)
+
+
+def test_a_coarse_clock_gives_its_rate_and_shows_its_gaps(read, info):
+    samples = np.arange(7, 95)
+    assert info(text({"time (s)": samples // 10, "x": np.sin(samples)})).fps == 10
+    with pytest.raises(ValueError, match="gap before row 7"):
+        read(text({"time": [0, 1, 1, 2, 3, 50, 51, 52], "x": WAVE[:8]}))
+
+
+def test_row_numbers_do_not_hide_a_gap_and_rough_times_do_not_make_one(read):
+    with pytest.raises(ValueError, match="gap before row 22"):
+        read(text({"": N, "time": (N + 5 * (N >= 20)) / 25, "x": WAVE}))
+    in_bursts = N // 4 * 0.16 + N % 4 * 0.001
+    assert len(read(text({"frame": N, "time": in_bursts, "x": WAVE}))) == 40
+
+
+@pytest.mark.parametrize("order", [N[::-1], N % 20, np.random.default_rng(0).permutation(N)])
+def test_rows_out_of_order_are_refused(read, order):
+    with pytest.raises(ValueError, match="does not advance"):
+        read(text({"time": order / 25, "x": WAVE}))
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "joint"),
+    [
+        (
+            "Trajectories\n100\n,,S:A,,,S:B,,,\nFrame,Sub Frame,X,Y,Z,X,Y,Z\n,,mm,mm,mm,mm,mm,mm\n",
+            "{0},0,0,0,0,{2},2,3\n",
+            "S:B",
+        ),
+        (
+            "Trajectories,,,,\n100,,,,\n,,S:B,,\nFrame,Sub Frame,X,Y,Z\n,,mm,mm,mm\n",
+            "{0},0,{2},2,3\n",
+            "S:B",
+        ),
+        (
+            "PathFileType\t4\t(X/Y/Z)\tw.trc\nDataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits\n"
+            "100\t100\t40\t2\tmm\nFrame#\tTime\tA\t\t\tB\t\t\n\t\tX1\tY1\tZ1\tX2\tY2\tZ2\n\n",
+            "{0}\t{1}\t0\t0\t0\t{2}\t2\t3\n",
+            "B",
+        ),
+        (
+            "Format Version,1.23,Take Name,w,Capture Frame Rate,200\n\n,Type,Marker,Marker,Marker\n"
+            ",Name,B,B,B\n,ID,1,1,1\n,,Position,Position,Position\nFrame,Time (Seconds),X,Y,Z\n",
+            "{0},{1},{2},2,3\n",
+            "B",
+        ),
+        (
+            "// Update Rate: 100.0Hz\nPacketCounter\tB_X\tB_Y\tB_Z\n",
+            "{0}\t{2}\t2\t3\n",
+            "B",
+        ),
+    ],
+    ids=["Vicon", "Vicon through a spreadsheet", "TRC", "Motive", "Xsens"],
+)
+def test_exports_of_motion_capture_systems(read, info, header, row, joint):
+    content = header + "".join(row.format(n + 1, n / 100, WAVE[n]) for n in N)
+    assert_array_equal(read(content, joints=[joint]), [[x, 2, 3] for x in WAVE])
+    found = info(content)
+    assert found.columns[-3:] == [f"{joint}_{axis}" for axis in "XYZ"]
+    assert (found.fps, len(found.columns) % 3) == (100, 0)
+
+
+def test_deeplabcut_with_one_body_part(read):
+    content = "scorer,D,D,D\nbodyparts,nose,nose,nose\ncoords,x,y,likelihood\n0,1,2,.9\n1,3,4,.9\n"
+    assert_array_equal(read(content, joints=["nose"]), [[1, 2], [3, 4]])
+
+
+def test_a_confidence_of_zero_is_a_gap_in_that_joint_alone(read):
+    content = (
+        "knee_x,knee_y,knee_score,hip_x,hip_visibility\n400,300,.9,1,0\n0,0,0,7,0\n404,302,1,3,0"
+    )
+    with pytest.raises(ValueError, match="row 3, column 1 .* confidence is 0"):
+        read(content)
+    assert_array_equal(read(content, interpolate=True)[1], [402, 301, 7])
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"time": N // 2, "marker": ["hip", "knee"] * 20}, "among hip, knee.*long format"),
+        ({"time": N // 2 / 25, "id": N % 2}, "long format"),
+        ({"part": ["hip", "knee"] * 20}, "long format"),
+        ({"label": ["walk"] * 38 + ["Mean", "SD"]}, r"row 40 \('Mean'\) and row 41 \('SD'\)"),
+    ],
+)
+def test_rows_that_are_not_samples_of_one_motion_are_refused(read, columns, message):
+    with pytest.raises(ValueError, match=message):
+        read(text(columns | {"x": WAVE}))
+
+
+def test_position_channels_on_any_joint_replace_its_offset(read, info):
+    channels = "CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation"
+    content = (
+        f"HIERARCHY\nROOT Hips\n{{\nOFFSET 5 5 5\n{channels}\nJOINT Leg\n{{\nOFFSET 0 -40 0\n"
+        f"{channels}\nEnd Site\n{{\nOFFSET 0 -40 0\n}}\n}}\n}}\nMOTION\nFrames: 2\n"
+        "Frame Time: 0.033333\n0 90 0 0 0 0 0 -40 0 0 0 0\n1 90 0 90 0 0 0 -30 0 0 0 0\n"
+    )
+    expected = [[0, 90, 0, 0, 50, 0], [1, 90, 0, 31, 90, 0]]
+    assert_allclose(read(content, "a.bvh"), expected, atol=1e-12)
+    assert info(content, "a.bvh").fps == 30

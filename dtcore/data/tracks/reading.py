@@ -1,31 +1,51 @@
-"""Read a track from a file: choose its channels, and find or fill its gaps."""
+"""Read a track from a file: its channels, its rate, and its gaps."""
 
 import csv
-import re
-import shutil
 import warnings
-from collections.abc import Iterable, Sequence
-from numbers import Integral
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from dtcore.atomic import FilePath
-from dtcore.data.tracks.delimited import Table, read_delimited
+from dtcore.data.tracks import channels
+from dtcore.data.tracks.bvh import parse_bvh
+from dtcore.data.tracks.clocks import Timing, clock_columns, is_named_as_clock, timing
+from dtcore.data.tracks.delimited import parse_delimited
+from dtcore.data.tracks.table import Table, interpolated
 from dtcore.methods.checks import Array, as_real
 
-# Headings of columns that are not part of the motion, once reduced to lower-case words.
-COUNTER = re.compile(
-    r"(frames?|samples?|slices?|index|idx|row)( ?(no|nr|num|number|id|idx|index))?"
-    r"|unnamed 0|(.* )?coords"
-)
-CLOCK = re.compile(
-    r"(elapsed )?(t|time|time ?stamps?|date|date ?time|zeit|temps|tiempo|tempo|seconds?|secs?|ms)"
-    r"( (in )?(s|secs?|seconds|ms|us|ns|elapsed|utc))?"
-)
-CONFIDENCE = re.compile(r"(.* )?(likelihood|confidence|conf|score|visibility|presence)( \d+)?")
+PLAIN_TEXT = {".txt", ".dat"}  # which may as well hold notes
+TRACKS = {".csv", ".tsv", ".trc", ".bvh"} | PLAIN_TEXT  # and a .npy array of a track's shape
 MAX_FILLED_SAMPLES = 10**7
+
+
+@dataclass(frozen=True)
+class TrackInfo:
+    """The facts of a track file.
+
+    Attributes
+    ----------
+    columns : list of str
+        The name of each channel that `read_tracks` gives, or ``""`` where the file has none.
+    left_out : dict
+        The other columns, by name or else by position from 0, and why each is left out.
+    n_frames : int
+        Its length, with any skipped frames.
+    fps : float or None
+        Samples per second, if the file records them.
+    clock, step : str and float, or None
+        The column that tells the time, and how far it moves in a frame, in its own unit.
+    """
+
+    columns: list[str]
+    left_out: dict[str | int, str]
+    n_frames: int
+    fps: float | None
+    clock: str | None
+    step: float | None
 
 
 def read_tracks(
@@ -45,7 +65,8 @@ def read_tracks(
         x, y, z of each joint, in the file's units, at every frame.
     columns : list of int or str, optional
         Columns to keep, in this order, by name or by position in the file, from 0. By default
-        all are kept but those that hold a time, an index, a tracker's confidence or words.
+        all are kept but those that hold a time, an index, a tracker's confidence or words;
+        `track_info` names them.
     joints : list of str, optional
         Joints to keep, in this order. In text, ``"knee"`` stands for ``knee_x``, ``knee_y``
         and ``knee_z``. With both, ``columns`` counts among the columns of these joints.
@@ -59,47 +80,83 @@ def read_tracks(
     -------
     ndarray of float64, shape (T, p)
     """
-    path = Path(path)
+    with _naming(path):
+        table, chosen, left_out, times = _open(Path(path), columns, joints, delimiter)
+        guessed = [c for c in left_out if c == times.clock and not is_named_as_clock(table, c)]
+        if guessed and columns is None and joints is None:
+            warnings.warn(
+                f"{Path(path).name}: the first column rises in even steps, so it was left out as "
+                "a time or an index; pass columns= to keep it",
+                stacklevel=2,
+            )
+        return as_real(_without_gaps(table, chosen, times, interpolate), "the track")
+
+
+def track_info(
+    path: FilePath,
+    *,
+    columns: Iterable[int | str] | None = None,
+    joints: Iterable[str] | None = None,
+    delimiter: str | None = None,
+) -> TrackInfo:
+    """The channels and rate of what `read_tracks` gives with these options, and what it omits."""
+    with _naming(path):
+        table, chosen, left_out, times = _open(Path(path), columns, joints, delimiter)
+    return TrackInfo(
+        columns=["" if table.names[c].isdigit() else table.names[c] for c in chosen],
+        left_out={table.names[column] or column: why for column, why in left_out.items()},
+        n_frames=int(times.frames[-1]) + 1,
+        fps=times.fps and float(f"{times.fps:.4g}"),  # times are written to a few digits
+        clock=None if times.clock is None else table.names[times.clock],
+        step=times.step,
+    )
+
+
+@contextmanager
+def _naming(path: FilePath) -> Iterator[None]:
     try:
-        if path.suffix.lower() == ".bvh":
-            table = _read_bvh(path)
-        elif path.suffix.lower() == ".npy":
-            table = _read_npy(path)
-        else:
-            table = read_delimited(path, delimiter)
-        clock = _clock_column(table)
-        chosen = list(range(len(table.names))) if joints is None else _of_joints(table, joints)
-        if columns is not None:
-            chosen = _named(table, columns, chosen)
-        elif joints is None:
-            chosen = [column for column in chosen if _is_motion(table, column, clock)]
-            if clock is not None and not any(table.names):
-                warnings.warn(
-                    f"{path.name}: the first column rises in even steps, so it was left out as "
-                    "a time or an index; pass columns= to keep it",
-                    stacklevel=2,
-                )
-        if not chosen:
-            raise ValueError("no column of measurements is left; choose some with columns=")
-        return as_real(_without_gaps(table, chosen, clock, interpolate), "the track")
+        yield
     except (ValueError, csv.Error) as error:
-        raise ValueError(f"cannot read a track from {path}: {error}") from error
+        raise ValueError(f"cannot read a track from {path}: {str(error).strip()}") from error
 
 
-def _read_bvh(path: Path) -> Table:
-    from pybvh import read_bvh_file
-
-    if path.suffix != ".bvh":  # pybvh refuses ".BVH"
-        with TemporaryDirectory() as folder:
-            return _read_bvh(shutil.copyfile(path, Path(folder, f"{path.stem}.bvh")))
-    try:
-        # The vertical plays no part in the positions, and naming it saves a search for it.
-        motion = read_bvh_file(path, world_up="+y")
-    except IndexError as error:
-        raise ValueError("its BVH header is cut short") from error
-    values = motion.joint_positions().reshape(motion.frame_count, -1)
-    names = [f"{joint}_{axis}" for joint in motion.joint_names for axis in "xyz"]
-    return Table(values, names, range(1, len(values) + 1), {})
+def _open(
+    path: Path,
+    columns: Iterable[int | str] | None,
+    joints: Iterable[str] | None,
+    delimiter: str | None,
+) -> tuple[Table, list[int], dict[int, str], Timing]:
+    """A file's table, the columns to keep, why the others are not kept, and the timing."""
+    if path.suffix.lower() == ".npy":
+        table, clocks = _read_npy(path), []
+    else:
+        # Only names and labels can hold anything but ASCII, so a stray byte costs no number.
+        content = path.read_text(encoding="utf-8-sig", errors="replace")
+        if "\0" in content:
+            raise ValueError("it is not UTF-8 text; save it as CSV (UTF-8), .npy or .bvh")
+        is_bvh = path.suffix.lower() == ".bvh"
+        table = parse_bvh(content) if is_bvh else parse_delimited(content, delimiter)
+        clocks = clock_columns(table)
+    if clocks:
+        table = _without_empty_rows(table)  # the clock tells whether a frame is missing there
+    channels.refuse_other_rows(table, any(np.diff(table.values[:, c]).all() for c in clocks))
+    reasons = channels.unmeasured(table) | dict.fromkeys(clocks, "a time or an index")
+    every = list(range(len(table.names)))
+    chosen = every if joints is None else channels.of_joints(table, joints)
+    if columns is not None:
+        chosen = channels.picked(table, columns, chosen)
+    elif joints is None:
+        chosen = [column for column in every if column not in reasons]
+    if not chosen:
+        raise ValueError("no column of measurements is left; choose some with columns=")
+    for column in sorted(table.text.keys() & {*clocks, *chosen}):
+        sample = int(np.argmax(table.text[column] != ""))
+        raise ValueError(
+            f"{table.cell(sample, column)} holds {table.text[column][sample]!r}, not a plain "
+            "number; write it without units or thousands marks, or leave it out with columns="
+        )
+    left_out = {c: reasons.get(c, "not asked for") for c in sorted(set(every) - set(chosen))}
+    return table, chosen, left_out, timing(table, clocks)
 
 
 def _read_npy(path: Path) -> Table:
@@ -110,148 +167,35 @@ def _read_npy(path: Path) -> Table:
             "not real numbers of shape (T,), (T, p) or (T, joints, axes)"
         )
     values = np.asarray(array, dtype=float).reshape(len(array), -1)
-    names = [str(column) for column in range(values.shape[1])]
-    return Table(values, names, range(1, len(values) + 1), {})
+    return Table(values, list(map(str, range(values.shape[1]))), np.arange(len(values)) + 1)
 
 
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", name.lower()))
+def _without_empty_rows(table: Table) -> Table:
+    kept = np.any([~np.isnan(table.values).all(axis=1), *(t != "" for t in table.text.values())], 0)
+    text = {column: cells[kept] for column, cells in table.text.items()}
+    return replace(table, values=table.values[kept], rows=table.rows[kept], text=text)
 
 
-def _clock_column(table: Table) -> int | None:
-    """The column that counts frames, or else the one that tells the time, if there is one."""
-    for pattern in (COUNTER, CLOCK):
-        for column, name in enumerate(table.names):
-            if pattern.fullmatch(_words(name)) and np.isfinite(table.values[:, column]).any():
-                return column
-    if table.names[0] or len(table.names) == 1:
-        return None
-    if any(table.names):
-        return 0 if np.isfinite(table.values[:, 0]).any() else None
-    if len(table.values) < 8:
-        return None
-    # With no header, a clock is a first column that rises evenly while the last does not.
-    ends = table.values[:, [0, -1]]
-    off_line = np.abs(ends - np.linspace(ends[0], ends[-1], len(ends))).max(axis=0)
-    step = (ends[-1] - ends[0]) / (len(ends) - 1)
-    return 0 if off_line[0] < 0.05 * step[0] and not off_line[1] <= 0.05 * abs(step[1]) else None
-
-
-def _is_motion(table: Table, column: int, clock: int | None) -> bool:
-    name = _words(table.names[column])
-    if column == clock or any(kind.fullmatch(name) for kind in (COUNTER, CLOCK, CONFIDENCE)):
-        return False
-    if not np.isnan(table.values[:, column]).all():
-        return True
-    # Labels and margins are left out. A joint that was never found, or whose numbers have
-    # units or thousands marks, stays so as to be reported.
-    if column in table.text:
-        return bool(re.fullmatch(r"[-+]?\d[\d.,'’\s]*[^\d]{0,4}", table.text[column][1]))
-    if not any(table.names):
-        return 0 < column < len(table.names) - 1
-    return bool(name) and not re.fullmatch(r"notes?|comments?|remarks?", name)
-
-
-def _of_joints(table: Table, joints: Iterable[str]) -> list[int]:
-    found: dict[str, list[int]] = {}
-    for column, name in enumerate(table.names):
-        if match := re.fullmatch(r"(.+)[_. ][xyzXYZ]", name):
-            found.setdefault(match[1], []).append(column)
-    chosen = []
-    for joint in [joints] if isinstance(joints, str) else joints:
-        if joint not in found:
-            raise ValueError(f"it has no joint {joint!r}; its joints are {_listed(list(found))}")
-        chosen += found[joint]
-    return chosen
-
-
-def _named(table: Table, columns: Iterable[int | str], among: list[int]) -> list[int]:
-    names = [table.names[column] for column in among]
-    chosen = []
-    for column in columns if np.iterable(columns) and not isinstance(columns, str) else [columns]:
-        is_position = isinstance(column, Integral) and not isinstance(column, bool)
-        if isinstance(column, str) and names.count(column) == 1:
-            chosen.append(among[names.index(column)])
-        elif is_position and column in range(-len(among), len(among)):
-            chosen.append(among[int(str(column))])
-        else:
-            raise ValueError(
-                f"{column!r} does not pick one column; the positions are 0 to {len(among) - 1} "
-                f"and the names are {_listed(names)}"
-            )
-    return chosen
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(filter(None, names)) or "not given"
-
-
-def _cell(table: Table, sample: int, column: int) -> str:
-    name = table.names[column]
-    named = f" ({name!r})" if name and not name.isdigit() else ""
-    return f"row {table.rows[sample]}, column {column + 1}{named}"
-
-
-def _without_gaps(table: Table, chosen: list[int], clock: int | None, interpolate: bool) -> Array:
-    for column in chosen if clock is None else [clock, *chosen]:
-        if column in table.text:
-            sample, cell = table.text[column]
-            raise ValueError(
-                f"{_cell(table, sample, column)} holds {cell!r}, not a plain number; "
-                "write it without units or thousands marks, or leave it out with columns="
-            )
-    values = table.values.take(chosen, axis=1)
+def _without_gaps(table: Table, chosen: list[int], times: Timing, interpolate: bool) -> Array:
+    values, skips = channels.measured(table, chosen), np.diff(times.frames) > 1
+    is_too_long = times.frames[-1] > max(MAX_FILLED_SAMPLES, 2 * len(values))
+    if times.clock is not None and skips.any() and (is_too_long or not interpolate):
+        raise ValueError(
+            f"there is a gap before {table.cell(int(skips.argmax()) + 1, times.clock)}, where "
+            f"frames are skipped; interpolate=True fills gaps, up to {MAX_FILLED_SAMPLES:,} frames"
+        )
     known = np.isfinite(values)
-    frames = _frame_numbers(table, clock, interpolate)
-    if known.all() and frames[-1] == len(values) - 1:
+    if known.all() and not skips.any():
         return values
     if not interpolate:
         sample, channel = np.argwhere(~known)[0]
+        is_lost = np.isfinite(table.values[sample, chosen[channel]])
         raise ValueError(
-            f"there is a gap at {_cell(table, sample, chosen[channel])}; "
-            "pass interpolate=True to fill gaps, or leave the column out with columns="
+            f"there is a gap at {table.cell(sample, chosen[channel])}"
+            f"{', where the confidence is 0' if is_lost else ''}; pass interpolate=True to fill "
+            "gaps, delete the row if it is no sample, or leave the column out with columns="
         )
-    for column, present in zip(chosen, known.T, strict=True):
-        if not present.any():
-            raise ValueError(
-                f"there is no value from {_cell(table, 0, column)} down; leave it out with columns="
-            )
-    every = np.arange(frames[-1] + 1)
-    return np.column_stack(
-        [np.interp(every, frames[ok], y[ok]) for y, ok in zip(values.T, known.T, strict=True)]
-    )
-
-
-def _frame_numbers(table: Table, clock: int | None, interpolate: bool) -> Array:
-    """The frame of each row, from 0. Many trackers write no row when they lose their target."""
-    consecutive = np.arange(len(table.values))
-    if clock is None and table.empty_rows:
-        if not interpolate:
-            raise ValueError(
-                f"row {table.empty_rows[0]} has only empty cells, which may be a gap; pass "
-                "interpolate=True to fill it, or delete it if it is no sample"
-            )
-        return consecutive + np.searchsorted(table.empty_rows, table.rows)
-    if clock is None or len(table.values) < 3 or not np.isfinite(table.values[:, clock]).all():
-        return consecutive
-    steps = np.diff(table.values[:, clock])
-    # A coarse clock may repeat a time, but a repeated frame means several targets in one file.
-    is_counter = COUNTER.fullmatch(_words(table.names[clock]))
-    disordered = steps <= 0 if is_counter else steps < 0
-    if disordered.any():
-        raise ValueError(
-            f"time does not advance at {_cell(table, int(disordered.argmax()) + 1, clock)}; "
-            "a file holds one track, with its rows in order"
-        )
-    if not steps.all():
-        return consecutive
-    steps = steps / np.median(steps)
-    # Anything under 1.75 steps is taken for a clock's jitter.
-    skips = steps > 1.75
-    frames = np.cumsum([0, *np.where(skips, steps.round(), 1)])
-    if skips.any() and (not interpolate or frames[-1] > max(MAX_FILLED_SAMPLES, 2 * len(frames))):
-        raise ValueError(
-            f"there is a gap before {_cell(table, int(skips.argmax()) + 1, clock)}, where frames "
-            f"are skipped; interpolate=True fills gaps, up to {MAX_FILLED_SAMPLES:,} frames"
-        )
-    return frames
+    if not known.any(axis=0).all():
+        cell = table.cell(0, chosen[known.any(axis=0).argmin()])
+        raise ValueError(f"there is no value from {cell} down; leave it out with columns=")
+    return np.column_stack([interpolated(channel, times.frames) for channel in values.T])
