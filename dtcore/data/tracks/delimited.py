@@ -57,7 +57,7 @@ def parse_delimited(content: str, delimiter: str | None) -> Table:
         skiprows=start,
         names=range(max(map(len, top[start:] + header[-1:]))),
         na_values=MISSING,
-        skipinitialspace=True,
+        skipinitialspace='"' in text,  # only a quote needs it, and it slows pandas
         skip_blank_lines=False,  # so that rows keep their numbers
         low_memory=False,
     )

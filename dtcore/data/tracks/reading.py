@@ -137,7 +137,7 @@ def _open(
         is_bvh = path.suffix.lower() == ".bvh"
         table = parse_bvh(content) if is_bvh else parse_delimited(content, delimiter)
         clocks = clock_columns(table)
-    if clocks:
+    if clocks and np.isnan(table.values[:, clocks]).any():
         table = _without_empty_rows(table)  # the clock tells whether a frame is missing there
     channels.refuse_other_rows(table, any(np.diff(table.values[:, c]).all() for c in clocks))
     reasons = channels.unmeasured(table) | dict.fromkeys(clocks, "a time or an index")
