@@ -3,7 +3,7 @@ DATA ?= auto
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: book test test-slow test-site lint bench install clean
+.PHONY: book test test-slow test-site lint bench accuracy install clean
 
 book: $(READY)
 	$(BIN)/dtcore book --data $(DATA) $(BOOK_OPTIONS)
@@ -24,6 +24,9 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks
+
+accuracy: $(READY)
+	$(BIN)/python -m benchmarks.accuracy
 
 install: $(READY)
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from secrets import token_hex
+from shutil import rmtree
 
 FilePath = str | PathLike[str]
 
@@ -24,10 +25,14 @@ def atomic_path(path: FilePath) -> Iterator[Path]:
 @contextmanager
 def scratch_folder(path: FilePath) -> Iterator[Path]:
     """A folder beside ``path`` to prepare it in. A full disk is reported under that name."""
-    with TemporaryDirectory(prefix=".partial-", dir=Path(path).resolve().parent) as scratch:
-        try:
-            yield Path(scratch)
-        except OSError as error:
-            if error.filename or str(path) in str(error):
-                raise
-            raise OSError(f"cannot write {path}: {error.strerror or error}") from error
+    # Not tempfile's: on Windows, what is made in those stays private after it is moved out.
+    scratch = Path(path).resolve().with_name(f".partial-{token_hex(6)}")
+    scratch.mkdir()
+    try:
+        yield scratch
+    except OSError as error:
+        if error.filename or str(path) in str(error):
+            raise
+        raise OSError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        rmtree(scratch, ignore_errors=True)

@@ -20,7 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--jobs", type=int, default=-1, help="chapters at once (default: one a core)"
     )
     parser.add_argument(
-        "--check", action="store_true", help="fail if a result leaves its expected range"
+        "--check",
+        action="store_true",
+        help="fail if a result leaves its expected range, or if open data cannot be had",
     )
 
 
@@ -30,6 +32,8 @@ def run(args: Namespace) -> None:
     from dtcore.commands.expected import surprises
 
     root, config, paths = book_folder(), site.settings(), chapter_paths()
+    if args.check and args.data == "open":
+        _fetch_open_data(paths)
     notebooks = executed([*paths, *sorted(root.glob("book/*.ipynb"))], args.data, args.jobs)
     chapters = {path.stem: notebooks[path] for path in paths}
     seeds = {path.stem: read_chapter(path).defaults.get("seed") for path in paths}
@@ -42,6 +46,8 @@ def run(args: Namespace) -> None:
     }
     files = site.pages("book/**/*")
     files |= {f"generated/{name}.txt": text.encode() for name, text in parts.items()}
+    if "book/accuracy.md" in files:
+        files |= _accuracy_pictures(files["book/accuracy.md"], args.data)
     for card in PROJECT.glob("data/cards/*.md"):
         files[f"generated/{card.stem}-card.txt"] = card.read_bytes()
     for path, notebook in notebooks.items():
@@ -51,6 +57,31 @@ def run(args: Namespace) -> None:
     if args.check and (found := [s for path in paths for s in surprises(path, notebooks[path])]):
         raise ValueError("\n  ".join(["some results are not as expected:", *found]))
     print(f"The book is at {html / 'index.html'}")
+
+
+def _fetch_open_data(paths: list[Path]) -> None:
+    """Stop now, or the site would be published with a simulation in place of real data."""
+    from dtcore.data.datasets.registry import use_real, wants_real
+
+    for name in {name for path in paths for name in read_chapter(path).collections}:
+        if wants_real(name, "open"):
+            use_real(name, "real")
+
+
+def _accuracy_pictures(page: bytes, source: str | None) -> dict[str, bytes]:
+    """The accuracy page, with the pictures that `make accuracy` left, if they may be shown.
+
+    They hold footage that states no terms, so they are not kept with the page.
+    """
+    folder = _output() / "_build/accuracy"
+    found = {} if source in ("open", "simulated") else {p.name: p for p in folder.glob("*.png")}
+    lines = [
+        line
+        for line in page.decode().splitlines(keepends=True)
+        if not line.startswith("![") or line.rstrip(")\r\n").rpartition("/")[2] in found
+    ]
+    pictures = {f"book/accuracy/{name}": path.read_bytes() for name, path in found.items()}
+    return {"book/accuracy.md": "".join(lines).encode(), **pictures}
 
 
 def _output() -> Path:

@@ -11,6 +11,7 @@ from typing import Any
 from dtcore.project import PROJECT
 
 FILE_PARAMETERS = ("video", "tracks")
+USUAL_COLLECTIONS = ["video", "mocap", "imu"]
 WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -35,6 +36,7 @@ class Chapter:
     text: str
     defaults: dict[str, Any]
     comments: dict[str, str]
+    collections: list[str]  # of real data; the notebook's metadata lists them
 
     @property
     def name(self) -> str:
@@ -73,7 +75,9 @@ def read_chapter(path: Path) -> Chapter:
     defaults, comments = {}, {}
     try:
         text = path.read_text(encoding="utf-8")
-        for cell in json.loads(text)["cells"]:
+        notebook = json.loads(text)
+        collections = list(notebook["metadata"].get("collections", USUAL_COLLECTIONS))
+        for cell in notebook["cells"]:
             if "parameters" in cell["metadata"].get("tags", []):
                 source = "".join(cell["source"])
                 for node in ast.parse(source).body:
@@ -88,7 +92,7 @@ def read_chapter(path: Path) -> Chapter:
         raise ValueError(
             f"{path} is not a notebook whose parameters cell sets plain values ({error})"
         ) from error
-    return Chapter(path, text, defaults, comments)
+    return Chapter(path, text, defaults, comments, collections)
 
 
 def chapter_paths() -> list[Path]:

@@ -8,7 +8,9 @@ from argparse import ArgumentParser, Namespace
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=["list", "fetch"], default="list")
-    parser.add_argument("name", nargs="?", default="", help="video, mocap, imu, or one file")
+    parser.add_argument(
+        "name", nargs="?", default="", help="a collection, such as video, or one file"
+    )
 
 
 def run(args: Namespace) -> None:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-import os
 import signal
 import sys
 import time
@@ -21,6 +20,7 @@ from dtcore.atomic import atomic_path
 from dtcore.commands.chapters import FILE_PARAMETERS, Chapter
 from dtcore.commands.kernel_sockets import socket_options
 from dtcore.data.datasets import registry
+from dtcore.methods.checks import check_choice
 from dtcore.project import PACKAGE
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "matplotlib", "av")
@@ -60,20 +60,29 @@ def _file_stamps(path: Path) -> list[Any]:
     return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
 
+@cache
+def is_real(collection: str, source: str) -> bool:
+    """`registry.use_real`, decided once, so that every run of one command has the same data."""
+    return registry.use_real(collection, source)
+
+
 def plan(chapter: Chapter, parameters: dict[str, Any], *, sliders: bool = True) -> Task:
     """Fetch the data that a run needs, and describe the run."""
     own = [Path(parameters[name]) for name in FILE_PARAMETERS if parameters.get(name)]
     data: list[Any] = list(map(_file_stamps, own))
-    if "source" in parameters and not own:
-        for name in registry.COLLECTIONS:
-            if registry.use_real(name, parameters["source"]):
-                data += [entry.sha256 for entry in registry.entries(name)]
+    unavailable = []
+    for name in chapter.collections if "source" in parameters and not own else []:
+        check_choice(name, f"each collection of {chapter.name}", registry.COLLECTIONS)
+        if is_real(name, parameters["source"]):
+            data += [entry.sha256 for entry in registry.entries(registry.shown_files(name))]
+        elif registry.wants_real(name, parameters["source"]):
+            unavailable.append(name)
     facts = json.dumps([chapter.text, parameters, data, _library_digest()], sort_keys=True)
     environment = {
         **THREADS,
         "DTCORE_PRERENDER": "1" * sliders,
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-        registry.OFFLINE: os.environ.get(registry.OFFLINE, ""),
+        registry.UNAVAILABLE: " ".join(unavailable),
     }
     return Task(chapter, parameters, hashlib.sha256(facts.encode()).hexdigest()[:20], environment)
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -14,26 +15,34 @@ from dtcore.methods.checks import check_choice
 from dtcore.project import PROJECT
 
 SOURCES = ("auto", "real", "open", "simulated")
-TIMEOUT = (4, 20)  # seconds: to connect, and between bytes
-# Set once a download has failed. Chapters inherit it, so a whole build waits only once.
 OFFLINE = "DTCORE_OFFLINE"
+# A build names here the collections that it could not get, so that all its chapters agree.
+UNAVAILABLE = "DTCORE_UNAVAILABLE"
+PATIENCE = 60  # seconds before a collection that could not be had is asked for again
+
+_failed_at: dict[Path, float] = {}
 
 
 @dataclass(frozen=True)
 class Collection:
-    """One source of real data. ``is_open`` means that it states terms which allow publishing."""
+    """One source of real data. ``is_open`` means that it states terms which allow publishing.
+
+    ``shown`` are the prefixes of the files that chapters use; by default, they use all.
+    """
 
     content: str
     credit: str
     terms: str
     is_open: bool
+    shown: tuple[str, ...] = ("",)
 
 
+UNSTATED = "none stated: use it for your own runs, and ask before publishing"
 COLLECTIONS = {
     "video": Collection(
         "dynamic textures, and a boat with its mask",
         "makers not stated; from the GitHub repositories of jianwen-xie and zhuziqi",
-        "none stated: use it for your own runs, and ask before publishing",
+        UNSTATED,
         is_open=False,
     ),
     "mocap": Collection(
@@ -47,6 +56,50 @@ COLLECTIONS = {
         "Barshan and Altun, UCI Daily and Sports Activities, doi:10.24432/C5C59F",
         "CC BY 4.0, according to third-party citations",
         is_open=True,
+    ),
+    "plants": Collection(
+        "a hair dryer, and a ball on a beam, each with one input and one output",
+        "DaISy, the Database for the Identification of Systems (De Moor, editor)",
+        "the mirror is under a BSD licence",
+        is_open=True,
+    ),
+    "exercises": Collection(
+        "six tracks of joint angles, each step labelled with its exercise",
+        "Fox, Hughes, Sudderth and Jordan (2014), from CMU motion capture",
+        "BSD",
+        is_open=True,
+    ),
+    "bees": Collection(
+        "five honey-bee dances, with their changes of phase",
+        "Oh, Rehg, Balch and Dellaert (2008)",
+        "the mirror is under a BSD licence",
+        is_open=True,
+    ),
+    "water": Collection(
+        "a canal, and a mask of its water",
+        "Mettes, Tan and Veltkamp, Video Water Database",
+        UNSTATED,
+        is_open=False,
+    ),
+    "foreground": Collection(
+        "nine clips of moving objects on moving backgrounds, with masks",
+        "Mahadevan and Vasconcelos (2010), UCSD",
+        UNSTATED,
+        is_open=False,
+        shown=("birds/", "bottle/"),
+    ),
+    "canoe": Collection(
+        "a canoe that crosses a lake, with masks",
+        "Goyette, Jodoin, Porikli, Konrad and Ishwar, changedetection.net",
+        UNSTATED,
+        is_open=False,
+        shown=("input/in0007", "input/in0008", "input/in0009", "groundtruth/gt000"),
+    ),
+    "traffic": Collection(
+        "254 clips of light, medium and heavy traffic, with four official folds",
+        "Chan and Vasconcelos (2005), UCSD; footage courtesy of Washington State DOT",
+        "cite the paper, and ask before publishing the footage",
+        is_open=False,
     ),
 }
 
@@ -65,12 +118,24 @@ class Entry:
 @cache
 def _registry() -> dict[str, Entry]:
     rows = json.loads((PROJECT / "data" / "registry.json").read_bytes())
-    return {row["file"]: Entry(**row) for row in rows}
+    found = {row["file"]: Entry(**row) for row in rows}
+    # The large sets are listed in paragraphs: a folder and its address, then a line for each file.
+    for listing in sorted((PROJECT / "data" / "files").glob("*.txt")):
+        for paragraph in listing.read_text(encoding="utf-8").split("\n\n"):
+            (folder, address), *files = map(str.split, paragraph.splitlines())
+            for name, size, sha256 in files:
+                found[folder + name] = Entry(folder + name, address + name, sha256, int(size), {})
+    return found
 
 
-def entries(prefix: str = "") -> list[Entry]:
+def entries(prefix: str | tuple[str, ...] = "") -> list[Entry]:
     """The files whose names start with ``prefix``, such as ``"mocap"``."""
     return [entry for name, entry in _registry().items() if name.startswith(prefix)]
+
+
+def shown_files(collection: str) -> tuple[str, ...]:
+    """The prefixes of the files that chapters take from a collection."""
+    return tuple(f"{collection}/{part}" for part in COLLECTIONS[collection].shown)
 
 
 def cache_folder() -> Path:
@@ -100,27 +165,17 @@ def fetch(file: str) -> Path:
     )
     if os.environ.get(OFFLINE):
         state = "is corrupt" if path.exists() else "is not in the cache"
-        raise OSError(f"{file} {state}, and downloads are off or have failed. {remedy}")
-    import pooch
-    import requests
+        raise OSError(f"{file} {state}, and {OFFLINE} forbids downloads. {remedy}")
+    from dtcore.data.datasets.download import download
 
-    pooch.get_logger().setLevel("WARNING")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink(missing_ok=True)
-        downloader: Any = pooch.HTTPDownloader(timeout=TIMEOUT)
-        pooch.retrieve(entry.url, entry.sha256, path.name, path.parent, downloader=downloader)
-    except ValueError as error:
-        raise OSError(f"the download of {file} was corrupt (wrong SHA-256). {remedy}") from error
-    except (requests.ConnectionError, requests.Timeout) as error:
-        os.environ[OFFLINE] = "1"
-        raise OSError(f"cannot download {file}: no connection to its server. {remedy}") from error
+        download(entry.url, entry.sha256, path)
     except OSError as error:
         raise OSError(f"cannot download {file}: {error}. {remedy}") from error
     return path
 
 
-def fetch_all(prefix: str = "") -> None:
+def fetch_all(prefix: str | tuple[str, ...] = "") -> None:
     """Fetch every file whose name starts with ``prefix``, showing progress."""
     missing = [entry.file for entry in entries(prefix) if not is_cached(entry)]
     if not missing:
@@ -130,7 +185,13 @@ def fetch_all(prefix: str = "") -> None:
     fetch(missing[0])  # alone, so that with no network only one request waits
     with ThreadPoolExecutor(4) as pool:
         rest = pool.map(fetch, missing[1:])
-        list(tqdm(rest, f"Downloading {prefix}", len(missing), initial=1, unit="file"))
+        list(tqdm(rest, "Downloading", len(missing), initial=1, unit="file"))
+
+
+def wants_real(collection: str, source: str) -> bool:
+    """Whether a run on ``source`` should take this collection, if it can be had."""
+    check_choice(source, "source", SOURCES)
+    return source != "simulated" and (source != "open" or COLLECTIONS[collection].is_open)
 
 
 def use_real(collection: str, source: str) -> bool:
@@ -139,22 +200,18 @@ def use_real(collection: str, source: str) -> bool:
     ``"real"`` never substitutes. ``"auto"`` does when the files cannot be had, and ``"open"``
     also when they state no terms.
     """
-    check_choice(source, "source", SOURCES)
-    if source == "simulated" or (source == "open" and not COLLECTIONS[collection].is_open):
+    if not wants_real(collection, source):
         return False
-    if source == "real":
-        fetch_all(collection)
-        return True
-    return _obtainable(collection, cache_folder())
-
-
-@cache
-def _obtainable(collection: str, folder: Path) -> bool:
-    already_told = bool(os.environ.get(OFFLINE))
+    folder = cache_folder() / collection
+    just_failed = time.monotonic() < _failed_at.get(folder, -PATIENCE) + PATIENCE
+    if source != "real" and (just_failed or collection in os.environ.get(UNAVAILABLE, "").split()):
+        return False
     try:
-        fetch_all(collection)
+        fetch_all(shown_files(collection))
     except OSError as error:
-        if not already_told:
-            print(f"Using simulated data where real data is missing: {error}", file=sys.stderr)
+        if source == "real":
+            raise
+        print(f"Using simulated data in place of {collection}: {error}", file=sys.stderr)
+        _failed_at[folder] = time.monotonic()
         return False
     return True
