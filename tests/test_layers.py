@@ -1,15 +1,17 @@
 import ast
+import re
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
 import dtcore
-from dtcore.project import PACKAGE
+from dtcore.project import PACKAGE, PROJECT
 
 LAYERS = ["methods", "data", "display", "commands"]
 # The lowest layer that may use each library.
-LIBRARIES = {"av": "data", "pooch": "data", "matplotlib": "display", "IPython": "display"}
+LIBRARIES = {"av": "data", "requests": "data", "matplotlib": "display", "IPython": "display"}
 
 
 @pytest.mark.parametrize("layer", LAYERS[:-1])
@@ -37,3 +39,23 @@ def test_every_public_name_is_documented(name):
     assert getattr(dtcore, name).__doc__
     page = (PACKAGE.parent / "book/api.md").read_text(encoding="utf-8")
     assert f"dtcore.{name}\n" in page.replace("()", "")
+
+
+def test_chapters_import_only_from_the_packages_on_the_api_page():
+    page = (PROJECT / "book/api.md").read_text(encoding="utf-8")
+    public = re.findall(r"automodule:: (\S+)", page)
+    assert len(public) < 10
+    for package in map(import_module, public):
+        assert all(getattr(package, name) is not None for name in package.__all__)
+    for notebook in [*PROJECT.glob("notebooks/*.ipynb"), *PROJECT.glob("book/*.ipynb")]:
+        used = re.findall(r"(?:from|import) (dtcore\.[\w.]+)", notebook.read_text(encoding="utf-8"))
+        assert set(used) <= set(public), notebook.name
+
+
+def test_importing_changes_no_setting_of_matplotlib():
+    code = (
+        "import matplotlib; before = matplotlib.rcParams.copy()\n"
+        "from dtcore import *; from dtcore.display import *\n"
+        "assert dict.items(matplotlib.rcParams) == dict.items(before)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

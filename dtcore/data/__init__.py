@@ -1,1 +1,28 @@
 """Reading and writing files, the registry of downloads, and simulators."""
+
+from dtcore.exports import export
+
+__getattr__, __dir__, __all__ = export(
+    __name__,
+    {
+        "clip_folders": ["track_files"],
+        "composites": [
+            "blob_mask",
+            "compose",
+            "double_speed",
+            "flames_over",
+            "region_layout",
+            "rotated",
+            "standardise",
+        ],
+        "datasets.clips": ["Origin", "PACKAGED", "load_clip", "load_clips", "own_clip"],
+        "datasets.crossings": ["boat_clip", "crossing"],
+        "datasets.patches": ["SHAKY", "cut_patches", "shaky_patches"],
+        "datasets.splices": ["Shot", "bikes", "interview", "splice"],
+        "gait_sets": ["captured_gaits", "filmed_walkers", "wearable_gaits"],
+        "simulators": ["simulate"],
+        "simulators.bird": ["LEAVES", "RETURNS", "bird_on_water"],
+        "simulators.walker": ["walker"],
+        "video_reading": ["iter_frames"],
+    },
+)

@@ -1,1 +1,13 @@
 """Models, distances and segmentation: arrays in, arrays out."""
+
+from dtcore.exports import export
+
+__getattr__, __dir__, __all__ = export(
+    __name__,
+    {
+        "frames": ["shrink", "to_gray"],
+        "models.dynamics": ["yule_walker"],
+        "pca": ["principal_components"],
+        "scores": ["iou", "match_labels", "matched_iou"],
+    },
+)

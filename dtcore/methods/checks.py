@@ -21,7 +21,7 @@ def has_mask(values: Any) -> bool:
     return hasattr(values, "mask") and np.ma.is_masked(values)
 
 
-def as_real(values: ArrayLike, name: str) -> Array:
+def as_real(values: ArrayLike, name: str, largest_value: float = LARGEST_VALUE) -> Array:
     """``values`` as an array of finite real numbers, not copied if it is one already."""
     if has_mask(values):
         raise ValueError(f"{name} has masked values, which this cannot use; fill them first")
@@ -38,15 +38,18 @@ def as_real(values: ArrayLike, name: str) -> Array:
         largest = np.abs([float(array.min()), float(array.max())]).max()
         if not np.isfinite(largest):
             raise ValueError(f"{name} contains NaN or infinite values; fill or remove them first")
-        if largest > LARGEST_VALUE:
+        if largest > largest_value:
             raise ValueError(f"{name} has values as large as {largest:.1e}; scale it below 1e100")
     return array
 
 
-def as_video(video: ArrayLike, *, min_frames: int = 1, varying: bool = False) -> Array:
+def as_video(
+    video: ArrayLike, *, min_frames: int = 1, varying: bool = False, region: bool = False
+) -> Array:
     """``video`` as a ``(T, H, W)`` or ``(T, H, W, 3)`` array, in its own dtype and not copied.
 
-    With ``varying``, a video whose frames are all the same is refused.
+    With ``varying``, a video whose frames are all the same is refused. With ``region``, it may
+    also be the ``(T, pixels)`` of a part of the frame.
     """
     array = as_real(video, "the video")
     if array.ndim == 4 and array.shape[3] == 4:
@@ -59,7 +62,7 @@ def as_video(video: ArrayLike, *, min_frames: int = 1, varying: bool = False) ->
             f"the video has shape {array.shape}, which looks like one colour picture; "
             "a video has shape (T, H, W) or (T, H, W, 3)"
         )
-    if array.ndim != 3 and array.shape[3:] != (3,):
+    if array.ndim not in (3, 3 - region) and array.shape[3:] != (3,):
         raise ValueError(f"a video has shape (T, H, W) or (T, H, W, 3), got {array.shape}")
     if len(array) < min_frames:
         raise ValueError(f"too few frames: the video has {len(array)}, this needs {min_frames}")
@@ -88,3 +91,19 @@ def check_choice(value: Any, name: str, choices: Collection[str]) -> None:
     """Refuse a ``value`` that is not among ``choices``."""
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}")
+
+
+def as_matrix(value: ArrayLike, name: str, shape: tuple[int, ...]) -> Array:
+    """``value`` as a read-only float64 copy of this shape. A row or a column may be flat."""
+    array = np.array(as_real(value, name), dtype=float)
+    # A row or a column is unambiguous however it is nested, but a matrix may be transposed.
+    is_vector = array.ndim < 2 or len(shape) == 1
+    if array.shape != shape and not (
+        is_vector and array.squeeze().shape == tuple(size for size in shape if size > 1)
+    ):
+        raise ValueError(
+            f"{name} must have shape {shape}, got {array.shape}: with n states and p outputs, "
+            "A is (n, n) and C is (p, n)"
+        )
+    array.flags.writeable = False
+    return array.reshape(shape)

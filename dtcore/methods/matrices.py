@@ -20,6 +20,13 @@ def square_root(covariance: Array) -> Array:
     return (vectors * np.sqrt(values.clip(0))[..., None, :]) @ vectors.mT
 
 
+def pseudo_inverse(covariance: Array, tolerance: float = 1e-13) -> Array:
+    """The inverse, whatever the units of the variables, leaving out any that are redundant."""
+    spread = np.sqrt(covariance.diagonal())
+    units = np.outer(*[np.where(spread > 0, spread, 1)] * 2)
+    return np.linalg.pinv(covariance / units, tolerance, hermitian=True) / units
+
+
 def check_covariance(matrix: Array, name: str) -> None:
     """Refuse a matrix that is not symmetric, or has a negative eigenvalue."""
     slack = 1e-6 * np.abs(matrix).max()

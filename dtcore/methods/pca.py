@@ -30,6 +30,7 @@ class Components:
     basis: Array
     states: Array
     singular_values: Array
+    leftover: Array  # each pixel's sum of squares in the W of eq. 4
 
 
 class _Centred:
@@ -77,6 +78,27 @@ class _Centred:
 
         over_blocks(fill, self.shape)
         return product
+
+    def components(self, vectors: Array, values: Array) -> Components:
+        """Eq. 5, ``C = U`` and ``X = Σ Vᵀ``, from ``Σ`` and either ``U`` or ``V``."""
+        energies = np.square(values)
+        if not self.by_pixel:
+            leftover = self.total(lambda block: np.vecdot(block, block)) - vectors**2 @ energies
+            return Components(
+                self.mean, vectors, self.project(vectors).T.astype(float), values, leftover
+            )
+        rows = np.ascontiguousarray((vectors / values).T, self.dtype)
+        images, leftover = np.empty((len(rows), self.shape[1]), self.dtype), np.empty(self.shape[1])
+
+        def fill(share: list[slice]) -> None:
+            for pixels, block in self.blocks(share):
+                part = np.matmul(rows, block, out=images[:, pixels])
+                kept = energies.astype(self.dtype) @ np.square(part)
+                leftover[pixels] = np.einsum("tp,tp->p", block, block) - kept
+
+        over_blocks(fill, self.shape)
+        images.flags.writeable = False  # so that a model need not copy it
+        return Components(self.mean, images.T, vectors * values, values, leftover)
 
 
 def _leading(gram: Array, count: int) -> tuple[Array, Array]:
@@ -163,6 +185,4 @@ def principal_components(
         values, vectors = values[:kept], vectors[:, :kept]
         # Singular vectors have no sign of their own; fix one so that results are repeatable.
         vectors = vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(kept)])
-        if data.by_pixel:
-            return Components(data.mean, data.project(vectors / values).T, vectors * values, values)
-        return Components(data.mean, vectors, data.project(vectors).T.astype(float), values)
+        return data.components(vectors, values)

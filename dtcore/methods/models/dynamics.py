@@ -1,5 +1,7 @@
 """Estimating ``A`` and ``Q`` in ``x(t+1) = A x(t) + v(t)`` from ``(T, n)`` states."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from dtcore.methods.checks import Array
@@ -13,9 +15,26 @@ def spectral_radius(A: Array) -> float:
     return float(np.abs(np.linalg.eigvals(A)).max())
 
 
-def least_squares(states: Array) -> tuple[Array, Array]:
-    """The paper's ``A`` (eq. 6) and ``Q`` (eq. 8). This ``A`` may be unstable."""
-    past, future = states[:-1], states[1:]
+def stabilise(A: Array, max_radius: float) -> Array:
+    """``A`` with every pole beyond ``max_radius`` moved inside it, and the others unmoved."""
+    if spectral_radius(A) <= max_radius:
+        return A
+    from scipy.linalg import schur
+
+    # Unlike eigenvectors, the Schur form exists for repeated poles, which any trend gives.
+    triangle, basis = schur(A)
+    cuts = np.flatnonzero(np.diag(triangle, -1) == 0) + 1
+    for start, stop in zip([0, *cuts], [*cuts, len(A)], strict=True):
+        block = triangle[start:stop, start:stop]
+        radius = spectral_radius(block)
+        if radius > max_radius:
+            block *= min(1 / radius, max_radius) / radius
+    return basis @ triangle @ basis.T
+
+
+def least_squares(clips: Sequence[Array]) -> tuple[Array, Array]:
+    """The paper's ``A`` (eq. 6) and ``Q`` (eq. 8), from each clip's states. It may be unstable."""
+    past, future = np.vstack([x[:-1] for x in clips]), np.vstack([x[1:] for x in clips])
     # Eq. 6 inverts VᵀD₂V, which is singular when n = T; lstsq is not.
     A = np.linalg.lstsq(past, future)[0].T
     residuals = future - past @ A.T
@@ -55,3 +74,18 @@ def tapered(states: Array) -> Array:
         faded = states * np.minimum(from_end / ramp, 1)[:, None]
         faded *= np.linalg.norm(states) / np.linalg.norm(faded)
     return faded
+
+
+def stable_dynamics(clips: Sequence[Array]) -> tuple[Array, Array, Array]:
+    """The default ``A`` and ``Q`` from each clip's states, and the mean state that they act about.
+
+    They are `yule_walker`'s for the `tapered` states. That mean is zero unless the fit was not
+    centred, when a stable ``A`` would otherwise let the scene itself fade.
+    """
+    states = np.vstack(clips)
+    mean = states.mean(axis=0)
+    mean *= (np.abs(mean) > 1e-3 * states.std(axis=0)).any()
+    # A zero state after each clip keeps it from leading into the next.
+    joined = np.vstack([np.pad(tapered(x - mean), [(0, 1), (0, 0)]) for x in clips])
+    A, Q = yule_walker(joined)
+    return A, Q * len(joined) / len(states), mean

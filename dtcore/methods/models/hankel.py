@@ -31,6 +31,16 @@ def as_track(track: ArrayLike, *, min_samples: int) -> Array:
     return array
 
 
+def as_inputs(inputs: ArrayLike, length: int) -> Array:
+    """``inputs`` as ``(length, m)`` floats."""
+    array = as_real(inputs, "inputs")
+    if array.ndim not in (1, 2) or len(array) != length:
+        raise ValueError(
+            f"inputs need a row for each of the {length} samples, got shape {array.shape}"
+        )
+    return array.reshape(length, -1).astype(float)
+
+
 def windows(track: Array, length: int) -> Array:
     """The block Hankel matrix: row ``t`` is ``y(t), ..., y(t + length - 1)``, end to end."""
     p = track.shape[1]

@@ -1,4 +1,4 @@
-"""Subspace identification of a track from its outputs alone (paper §III-B).
+"""Subspace identification of a track from its outputs, and any inputs (paper §III-B).
 
 The state is whatever the past tells about the future. Once that is known, ``A`` and ``C``
 follow by least squares, and ``K`` from a Riccati equation.
@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtcore.methods.checks import Array, as_count
-from dtcore.methods.models.hankel import as_track, window_covariance
+from dtcore.methods.models.dynamics import stabilise
+from dtcore.methods.models.hankel import as_inputs, as_track, window_covariance
+from dtcore.methods.models.riccati import steady_state_gain
 from dtcore.methods.models.state_space import StateSpace
 
 MIN_SAMPLES = 8
@@ -17,9 +19,16 @@ MAX_PAST_VALUES = 2000
 # Each channel is taken to hold this share of white noise. It lies well above the rounding
 # error of a covariance, and keeps collinear and noise-free tracks well posed.
 NOISE_FLOOR = 1e-10
+WINDOWS_PER_CHANNEL = 12  # with fewer, chance correlations would be counted as states
 
 
-def n4sid(track: ArrayLike, order: int | None = None, *, horizon: int | None = None) -> StateSpace:
+def n4sid(
+    track: ArrayLike,
+    order: int | None = None,
+    *,
+    horizon: int | None = None,
+    inputs: ArrayLike | None = None,
+) -> StateSpace:
     """Identify a stable, minimum-phase model in innovation form from one track.
 
     Parameters
@@ -34,11 +43,14 @@ def n4sid(track: ArrayLike, order: int | None = None, *, horizon: int | None = N
         How many samples make up the past, and how many the future. Raising it resolves slow
         modes and zeros near the unit circle, and leaves fewer windows to learn from. By
         default it spans the track's memory and half a cycle, as far as ``T`` allows.
+    inputs : array_like, shape (T, m) or (T,), optional
+        Known signals that drive the system, and do not themselves depend on its outputs.
 
     Returns
     -------
     StateSpace
         With the first state ``x0``, the innovation covariance ``R`` and the track's ``mean``.
+        Given inputs, it also has ``B``, ``D`` and ``input_mean``.
 
     Notes
     -----
@@ -49,30 +61,42 @@ def n4sid(track: ArrayLike, order: int | None = None, *, horizon: int | None = N
     """
     y = as_track(track, min_samples=MIN_SAMPLES)
     p = y.shape[1]
+    u = np.empty((len(y), 0)) if inputs is None else as_inputs(inputs, len(y))
+    if (u.min(axis=0) == u.max(axis=0)).any():
+        raise ValueError("an input is constant, so its effect cannot be told from the mean")
+    signals = np.hstack([y, u]) if u.size else y
+    width = signals.shape[1]
     order = None if order is None else as_count(order, "order")
-    longest = _checked_horizon(horizon, order or 1, *y.shape)
-    mean, scale = _mean_and_spread(y)
+    longest = _checked_horizon(horizon, order or 1, len(y), p, width)
+    mean, scale = _mean_and_spread(signals)
 
     if horizon is None:
-        covariance = _covariance(y, longest + 1, mean, scale)
+        covariance = _covariance(signals, longest + 1, mean, scale)
         # Samples beyond the track's memory add only noise. But in a window much shorter than
         # half a cycle, a rhythm looks like a drift, and a model of low order would miss it.
-        needed = max(_memory(covariance, p, len(y) - longest), _quarter_cycle(covariance, p))
+        memory = _memory(covariance, width, len(y) - longest)
+        needed = max(memory, _quarter_cycle(covariance, width))
         horizon = min(max(2 * needed, (order or 1) + 1), longest)
-    covariance = _covariance(y, 2 * horizon, mean, scale)
+    covariance = _covariance(signals, 2 * horizon, mean, scale)
     n_windows = len(y) - 2 * horizon + 1
-    if order is None:
-        # Chance correlations can be told from real ones only with several windows per variable.
-        short = 2 * p * min(horizon, max(n_windows // (4 * p), 2))
-        order = len(_state_map(covariance[:short, :short], None, n_windows))
-    to_state = _state_map(covariance, order, n_windows)
-    A, C, noise = _regress(covariance, to_state, p, max_radius=1 - 1 / max(len(y), 1000))
-    K, R = _kalman_gain(A, C, noise)
-    x0 = _first_state(A, K, C, R, (y[: 2 * horizon] - mean) / scale)
-    return StateSpace(A, K / scale, C * scale[:, None], x0, R * np.outer(scale, scale), mean)
+    order = order or _count_states(covariance, p, width, n_windows)
+    to_state = _state_map(*_past_and_future(covariance, p, width), order, n_windows)
+    weights, noise = _regress(covariance, to_state, p, width, 1 - 1 / max(len(y), 1000))
+    n = len(to_state)
+    (A, B), (C, D) = (np.hsplit(rows, [n]) for rows in np.vsplit(weights, [n]))
+    noise += np.diag(1e-6 * np.diag(noise) + NOISE_FLOOR)
+    shared = np.linalg.solve(noise[n:, n:], noise[n:, :n]).T
+    K, R = steady_state_gain(A, C, noise[:n, :n] - shared @ noise[n:, :n], noise[n:, n:], shared)
+    start, pushes = np.hsplit((signals[: 2 * horizon] - mean) / scale, [p])
+    x0 = _first_state(A, K, C, R, start - pushes @ D.T, pushes @ B.T)
+    units, input_units = scale[:p, None], scale[p:]
+    plant = {"B": B / input_units, "D": D * units / input_units, "input_mean": mean[p:]}
+    return StateSpace(
+        A, K / units.T, C * units, x0, R * units * units.T, mean[:p], **plant if u.size else {}
+    )
 
 
-def _checked_horizon(horizon: int | None, order: int, n_samples: int, p: int) -> int:
+def _checked_horizon(horizon: int | None, order: int, n_samples: int, p: int, width: int) -> int:
     """The given horizon if it fits the track; without one, the longest that is worth trying."""
     shortest = -(-order // p)
     longest = (n_samples - order - 1) // 2
@@ -82,9 +106,9 @@ def _checked_horizon(horizon: int | None, order: int, n_samples: int, p: int) ->
             f"it needs {2 * shortest + order + 1}; lower the order"
         )
     if horizon is None:
-        usual = min(n_samples // 8, max(128 // p, 4), 30)
+        usual = min(n_samples // 8, max(128 // width, 4), 30)
         # Collinear channels may reveal only one state per sample.
-        horizon = min(max(usual, min(order + 1, n_samples // 6)), longest, max(400 // p, 1))
+        horizon = min(max(usual, min(order + 1, n_samples // 6)), longest, max(400 // width, 1))
         horizon = max(horizon, shortest)
     horizon = as_count(horizon, "horizon")
     if not shortest <= horizon <= longest:
@@ -92,9 +116,9 @@ def _checked_horizon(horizon: int | None, order: int, n_samples: int, p: int) ->
             f"horizon must be from {shortest} to {longest} for order {order} and a track of "
             f"shape {(n_samples, p)}, got {horizon}"
         )
-    if horizon * p > MAX_PAST_VALUES:
+    if horizon * width > MAX_PAST_VALUES:
         raise ValueError(
-            f"horizon × channels is {horizon} × {p}, above the limit of {MAX_PAST_VALUES}; "
+            f"horizon × channels is {horizon} × {width}, above the limit of {MAX_PAST_VALUES}; "
             "keep fewer channels or a shorter horizon, or use fit_texture for a video"
         )
     return horizon
@@ -135,20 +159,48 @@ def _quarter_cycle(covariance: Array, p: int) -> int:
     return int(np.cumprod(likeness > 0.2 * likeness[0]).sum())
 
 
-def _state_map(covariance: Array, order: int | None, n_windows: int) -> Array:
-    """The ``(n, horizon * p)`` matrix that turns the past into a state of unit covariance."""
+def _past_and_future(covariance: Array, p: int, width: int) -> tuple[Array, Array, Array]:
+    """Covariances of the past, of the future outputs, and between them, given the future inputs."""
     half = len(covariance) // 2
-    past, future = covariance[:half, :half], covariance[half:, half:]
+    is_input = np.r_[np.zeros(half, bool), np.arange(half) % width >= p]
+    if is_input.any():
+        explained = (
+            _whitener(covariance[is_input][:, is_input]) @ covariance[is_input][:, ~is_input]
+        )
+        covariance = covariance[~is_input][:, ~is_input] - explained.T @ explained
+        covariance += NOISE_FLOOR * np.eye(len(covariance))
+    return covariance[:half, :half], covariance[half:, half:], covariance[half:, :half]
+
+
+def _count_states(covariance: Array, p: int, width: int, n_windows: int) -> int:
+    """How many directions of the past tell more about the future than chance would."""
+    # Chance correlations can be told from real ones only with several windows per variable. So
+    # this looks at the leading principal channels, and at a short past.
+    kept = min(p, max(n_windows // WINDOWS_PER_CHANNEL, 2))
+    channels = np.eye(width)[:, p - kept :]
+    if kept < p:
+        variances, axes = np.linalg.eigh(covariance[:p, :p])
+        channels[:p, :kept] = axes[:, -kept:] / np.sqrt(variances[-kept:])
+    length = 2 * min(len(covariance) // (2 * width), max(n_windows // (4 * channels.shape[1]), 2))
+    basis, short = np.kron(np.eye(length), channels), slice(length * width)
+    moments = _past_and_future(basis.T @ covariance[short, short] @ basis, kept, channels.shape[1])
+    return len(_state_map(*moments, None, n_windows))
+
+
+def _state_map(
+    past: Array, future: Array, cross: Array, order: int | None, n_windows: int
+) -> Array:
+    """The matrix that turns the past into a state of unit covariance."""
     # With few windows any past predicts any future, so weak directions are held back.
-    ridge = np.eye(half) * half / n_windows
-    from_past, from_future = _whitener(past + 0.01 * ridge), _whitener(future + 10 * ridge)
-    weighted = from_future @ covariance[half:, :half] @ from_past.T
+    from_past = _whitener(past + np.eye(len(past)) * 0.01 * len(past) / n_windows)
+    from_future = _whitener(future + np.eye(len(future)) * 10 * len(future) / n_windows)
+    weighted = from_future @ cross @ from_past.T
     # Its right singular vectors. LAPACK's SVD can fail to converge on clustered values.
     directions = np.linalg.eigh(weighted.T @ weighted)[1].T[::-1]
     states = directions @ from_past
     if order is None:
         forecasts = directions @ weighted.T @ from_future
-        shared = np.sum(forecasts @ covariance[half:, :half] * states, axis=1)
+        shared = np.sum(forecasts @ cross * states, axis=1)
         spreads = np.sqrt(_variances(states, past) * _variances(forecasts, future))
         # The largest correlation that two unrelated sets of this many variables would show
         # (Wachter's law), with a margin because windows overlap.
@@ -156,7 +208,7 @@ def _state_map(covariance: Array, order: int | None, n_windows: int) -> Array:
         share = min((np.sqrt(n_variables) + 1) ** 2 / n_windows, 0.3)
         by_chance = 2 * np.sqrt(share * (1 - share))
         significant = np.cumprod(shared > by_chance * spreads).sum()
-        order = int(np.clip(significant, 1, max(n_windows // 4, 2)))
+        order = int(np.clip(significant, 1, min(max(n_windows // 4, 2), len(future))))
     to_state = states[:order]
     return _whitener(to_state @ past @ to_state.T) @ to_state
 
@@ -170,67 +222,29 @@ def _whitener(covariance: Array) -> Array:
 
 
 def _regress(
-    covariance: Array, to_state: Array, p: int, max_radius: float
-) -> tuple[Array, Array, Array]:
-    """``A``, ``C`` and the residual covariance of ``[x(t+1), y(t)] = [A, C] x(t) + noise``."""
+    covariance: Array, to_state: Array, p: int, width: int, max_radius: float
+) -> tuple[Array, Array]:
+    """The weights and the residual covariance of ``[x(t+1); y] = [A B; C D] [x; u] + noise``."""
     n, half = to_state.shape
-    # x(t), x(t+1) and y(t) are all linear in one window, so its covariance gives theirs.
-    select = np.zeros((2 * n + p, half + p))
-    select[:n, :half] = select[n : 2 * n, p:] = to_state
-    select[2 * n :, half:] = np.eye(p)
-    root = select @ np.linalg.cholesky(covariance[: half + p, : half + p])
-    state, target = root[:n], root[n:]
-    weights = np.linalg.lstsq(state.T, target.T)[0].T
-    weights[:n] = _stabilise(weights[:n], max_radius)
-    residual = target - weights @ state
-    return weights[:n], weights[n:], residual @ residual.T
+    # All four are linear in one window, so its covariance gives theirs.
+    root = np.linalg.cholesky(covariance[: half + width, : half + width])
+    given = np.vstack([to_state @ root[:half], root[half + p :]])
+    target = np.vstack([to_state @ root[width:], root[half : half + p]])
+    weights = np.linalg.lstsq(given.T, target.T)[0].T
+    weights[:n, :n] = stabilise(weights[:n, :n], max_radius)
+    residual = target - weights @ given
+    return weights, residual @ residual.T
 
 
-def _stabilise(A: Array, max_radius: float) -> Array:
-    """``A`` with every pole beyond ``max_radius`` moved inside it, and the others unmoved."""
-    if np.abs(np.linalg.eigvals(A)).max() <= max_radius:
-        return A
-    from scipy.linalg import schur
-
-    # Unlike eigenvectors, the Schur form exists for repeated poles, which any trend gives.
-    triangle, basis = schur(A)
-    cuts = np.flatnonzero(np.diag(triangle, -1) == 0) + 1
-    for start, stop in zip([0, *cuts], [*cuts, len(A)], strict=True):
-        block = triangle[start:stop, start:stop]
-        radius = np.abs(np.linalg.eigvals(block)).max()
-        if radius > max_radius:
-            block *= min(1 / radius, max_radius) / radius
-    return basis @ triangle @ basis.T
-
-
-def _kalman_gain(A: Array, C: Array, noise: Array) -> tuple[Array, Array]:
-    """The steady-state gain and innovation covariance. ``A - K C`` is then stable."""
-    n = len(A)
-    noise = noise + np.diag(1e-6 * np.diag(noise) + NOISE_FLOOR)
-    Q, S, R = noise[:n, :n], noise[:n, n:], noise[n:, n:]
-    # Each pass doubles the number of Kalman filter steps that P stands for. SciPy's Riccati
-    # solver fails now and then on noise-free tracks, whose poles repeat near the unit circle.
-    whiten = _whitener(R)
-    output, shared = whiten @ C, S @ whiten.T
-    F, G, P = (A - shared @ output).T, output.T @ output, Q - shared @ shared.T
-    for _ in range(50):
-        damped = np.linalg.solve(np.eye(n) + G @ P, np.hstack([F, G]))
-        F, G, P = F @ damped[:, :n], G + F @ damped[:, n:] @ F.T, P + F.T @ P @ damped[:, :n]
-        if np.abs(F).max() < 1e-12:
-            break
-    innovation = C @ P @ C.T + R
-    return np.linalg.solve(innovation, (A @ P @ C.T + S).T).T, (innovation + innovation.T) / 2
-
-
-def _first_state(A: Array, K: Array, C: Array, R: Array, start: Array) -> Array:
+def _first_state(A: Array, K: Array, C: Array, R: Array, start: Array, pushes: Array) -> Array:
     """The most probable ``x(0)`` given the first samples, for states of unit covariance."""
     n, whiten = len(A), _whitener(R)
     # The filter's state is state + effect @ x(0), so each innovation is linear in x(0).
     state, effect, inverse = np.zeros(n), np.eye(n), A - K @ C
     # A track that starts with a large transient has an equally large first state.
     rows, targets = [effect / max(np.mean(start[0] ** 2), 1)], [state]
-    for y in start:
+    for y, push in zip(start, pushes):
         rows.append(whiten @ (C @ effect))
         targets.append(whiten @ (y - C @ state))
-        state, effect = inverse @ state + K @ y, inverse @ effect
+        state, effect = inverse @ state + K @ y + push, inverse @ effect
     return np.linalg.lstsq(np.vstack(rows), np.concatenate(targets))[0]

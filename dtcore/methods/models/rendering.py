@@ -13,10 +13,19 @@ SAFE_VARIANCE = 1e60  # states that vary more may overflow single precision
 
 
 class Renderer:
-    """``mean + C x``, rounded and clipped to ``dtype``."""
+    """``mean + gain C x``, rounded and clipped to ``dtype``.
+
+    With ``compensate``, each pixel keeps the mean and variance that it had before clipping.
+    """
 
     def __init__(
-        self, C: Array, mean: Array, variances: Array, gain: float, dtype: np.dtype[Any]
+        self,
+        C: Array,
+        mean: Array,
+        variances: Array,
+        gain: float,
+        dtype: np.dtype[Any],
+        compensate: bool,
     ) -> None:
         self.images, self.dtype, self.frame_shape = C.T, dtype, mean.shape
         self.precision = np.result_type(dtype, np.float32)
@@ -30,6 +39,8 @@ class Renderer:
         self.low, self.high = float(limits[0]), float(limits[1])
         if self.high > limits[1]:  # a 64-bit limit rounds up, and would wrap
             self.high = float(np.nextafter(self.high, 0))
+        if not compensate:
+            return
         span = self.high - self.low
         level = ((self.offset - self.low) / span).astype(np.float32)
         spread = self._spread(variances * (gain / span) ** 2)

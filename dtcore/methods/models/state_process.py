@@ -4,62 +4,41 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_discrete_lyapunov
 
 from dtcore.methods.blocks import serial_blas
-from dtcore.methods.checks import Array, as_real
-from dtcore.methods.models.dynamics import spectral_radius, tapered, yule_walker
+from dtcore.methods.checks import Array
+from dtcore.methods.matrices import solve_lyapunov, square_root
+from dtcore.methods.models.dynamics import spectral_radius
 
 RUN_LENGTH = 300  # steps simulated at a time
 GAIN_MEMORY = 100  # steps over which each state's power is held to its expected value
 
 
-def square_root(covariance: Array) -> Array:
-    """``B`` with ``B Bᵀ = covariance``. Unlike Cholesky's, it exists for a singular matrix."""
-    values, vectors = np.linalg.eigh(covariance)
-    return (vectors * np.sqrt(values.clip(0))) @ vectors.T
-
-
-def _is_default_fit(A: Array, Q: Array, states: Array) -> bool:
-    """False for eq. 6, and for matrices that a user edited: those run as they are."""
-    pairs = zip((A, Q), yule_walker(states))
-    return all(np.abs(given - fit).max() <= 1e-8 * np.abs(fit).max() for given, fit in pairs)
-
-
 @dataclass(frozen=True)
 class StateProcess:
-    """The dynamics of the states about ``centre``, each state in units of ``scale``."""
+    """A model's dynamics, with each state in units of ``scale``."""
 
     A: Array
     noise: Array  # a square root of Q
     S: Array  # the long-run covariance; the source's if there is no long run
-    last: Array
-    centre: Array
+    first: Array  # the start, if exact or unstable; otherwise one is drawn from the long run
     scale: Array
     stable: bool
+    exact: bool
 
     @classmethod
-    def of(cls, A: Array, Q: Array, states: Array) -> "StateProcess":
-        """The process of a model with these matrices, fitted to these states."""
+    def of(cls, A: Array, Q: Array, states: Array, mean: Array, exact: bool) -> "StateProcess":
+        """The process about ``mean``. The source's states give its units and its start."""
         with serial_blas():
             scale = np.sqrt(np.mean(states**2, axis=0))
-            centre = np.zeros(len(A))
-            if _is_default_fit(as_real(A, "A"), as_real(Q, "Q"), states):
-                # Refit for the long run. If the fit was not centred, a stable A would let the
-                # scene itself decay, so hold it still; the nudge keeps a still state's rank.
-                if np.abs(states.mean(axis=0) / scale).max() > 1e-3:
-                    centre = states.mean(axis=0)
-                faded = tapered(states - centre) / scale + 1e-9 * np.eye(*states.shape)
-                (A, Q), S, stable = yule_walker(faded), faded.T @ faded / len(faded), True
-            else:
-                A, Q = A * scale / scale[:, None], Q / scale / scale[:, None]
-                if np.diag(Q).min() < -1e-6:
-                    raise ValueError("Q is not a covariance: it gives a state a negative variance")
-                S = solve_discrete_lyapunov(A, Q) if spectral_radius(A) < 1 else np.zeros_like(Q)
-                # Unstable, or driven by no noise: there is no long run to draw from.
-                if not (stable := bool(np.diag(S).max() > 1e-6)):
-                    S = (states / scale).T @ (states / scale) / len(states)
-            return cls(A, square_root(Q), S, states[-1] / scale, centre, scale, stable)
+            scale = np.where(scale > 0, scale, 1)
+            A, Q = A * scale / scale[:, None], Q / scale / scale[:, None]
+            states = (states - mean) / scale
+            S = solve_lyapunov(A, Q) if spectral_radius(A) < 1 else np.zeros_like(Q)
+            # Unstable, or driven by no noise: there is no long run to draw from.
+            if not (stable := bool(S.any())):
+                S = states.T @ states / len(states)
+            return cls(A, square_root(Q), S, states[0 if exact else -1], scale, stable, exact)
 
     @property
     def variances(self) -> Array:
@@ -67,7 +46,7 @@ class StateProcess:
         return np.diag(self.S) * self.scale**2
 
     def run(self, n_frames: int, speed: float, seed: int | None) -> Iterator[Array]:
-        """The states of ``n_frames`` frames, less ``centre``, in consecutive runs."""
+        """The states of ``n_frames`` frames, in consecutive runs."""
         if not abs(speed) <= 100:
             raise ValueError(f"speed must be from -100 to 100, got {speed!r}")
         if speed < 0 and not self.stable:
@@ -75,13 +54,16 @@ class StateProcess:
         return self._resampled(self._steps(np.random.default_rng(seed), speed < 0), n_frames, speed)
 
     def _steps(self, rng: np.random.Generator, reverse: bool) -> Iterator[Array]:
-        A, noise, S, stable = self.A, self.noise, self.S, self.stable
+        A, noise, S, state = self.A, self.noise, self.S, self.first
         with serial_blas():
             if reverse:
                 # A⁻¹ is unstable. This is the same process, regressed on its future.
                 A = S @ A.T @ np.linalg.pinv(S, hermitian=True)
                 noise = square_root(S - A @ S @ A.T)
-            state = square_root(S) @ rng.standard_normal(len(A)) if stable else self.last
+            if controlled := self.stable and not self.exact:
+                state = square_root(S) @ rng.standard_normal(len(A))
+        if self.exact:
+            yield self.first[None]
         expected = np.diag(S).clip(1e-30)
         power = expected.copy()
         while True:
@@ -90,7 +72,7 @@ class StateProcess:
                 for row in states:
                     row += A @ state
                     state = row
-                if stable:
+                if controlled:
                     # A slow Gaussian state swells and dwindles for hundreds of frames by
                     # chance, which the source did not do. A gentle gain control evens that out.
                     decay = (1 - 1 / GAIN_MEMORY) ** np.arange(1, RUN_LENGTH + 1)[:, None]

@@ -1,16 +1,20 @@
 """A dynamic texture: a linear dynamical system whose output is a video (§II-A)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+import dtcore
 from dtcore.atomic import FilePath
-from dtcore.methods.checks import Array, as_count, as_real
-from dtcore.methods.models.model_file import read_fields, write_fields
+from dtcore.methods.checks import Array, as_count, as_real, check_choice
+from dtcore.methods.matrices import check_covariance
+from dtcore.methods.models.em import QUIETEST_OUTPUT
+from dtcore.methods.models.kalman import Estimates, LinearGaussian, estimate, outputs_of
+from dtcore.methods.models.observations import as_observations
+from dtcore.methods.models.order import KEPT_VARIANCE
 from dtcore.methods.models.rendering import Renderer
 from dtcore.methods.models.state_process import StateProcess
 
@@ -19,9 +23,10 @@ STREAM_VALUES = 2**25  # rendered at a time by `stream`
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TextureModel:
-    """``x(t+1) = A x(t) + v(t)``, ``y(t) = mean + C x(t)``, as `fit_texture` returns it.
+    """``x(t+1) = A x(t) + v(t)``, ``y(t) = mean + C x(t) + w(t)``, from `fit_texture`.
 
-    To edit a model, make a changed copy with ``dataclasses.replace(model, A=...)``.
+    Its arrays are read-only. To edit a model, make a changed copy with
+    ``dataclasses.replace(model, A=...)``.
 
     Attributes
     ----------
@@ -42,6 +47,11 @@ class TextureModel:
     contrast : float
         A gain in synthesis. When the default rule chose the order, it makes up for the variance
         left out; otherwise it is 1.
+    R : (m,) array
+        The variance of the measurement noise ``w`` at each pixel: all that the states leave out.
+        If none is given, it is guessed from ``contrast``, or as a twentieth of the variance.
+    state_mean : (n,) array
+        The state about which ``A`` acts. It is zero, unless a stable fit was not centred.
     """
 
     A: Array
@@ -52,18 +62,43 @@ class TextureModel:
     singular_values: Array
     dtype: np.dtype[Any]
     contrast: float = 1.0
+    R: Any = None
+    state_mean: Any = None
 
     def __post_init__(self) -> None:
-        n = self.singular_values.size
-        shapes = {
-            "A": (n, n),
-            "C": (self.mean.size, n),
-            "Q": (n, n),
-            "states": (*self.states.shape[:1], n),
-        }
-        for name, shape in shapes.items():
-            if (found := np.shape(getattr(self, name))) != shape:
-                raise ValueError(f"{name} must have shape {shape} at order {n}, got {found}")
+        n, m = np.size(self.singular_values), np.size(self.mean)
+        self._freeze("singular_values", self.singular_values, (n,))
+        self._freeze("mean", self.mean, np.shape(self.mean))
+        self._freeze("A", self.A, (n, n))
+        self._freeze("C", self.C, (m, n))
+        self._freeze("Q", self.Q, (n, n))
+        self._freeze("states", self.states, (*np.shape(self.states)[:1], n))
+        check_covariance(self.Q, "Q")
+        object.__setattr__(self, "dtype", np.dtype(self.dtype))
+        if self.dtype.kind not in "biuf":
+            raise ValueError(f"frames must have a real dtype, got {self.dtype}")
+        object.__setattr__(self, "contrast", float(as_real(self.contrast, "contrast")))
+        R = self._guessed_noise() if self.R is None else self.R
+        self._freeze("R", np.full(m, R) if np.ndim(R) == 0 else np.ravel(R), (m,))
+        if self.R.min() <= 0:
+            raise ValueError("R holds each pixel's variance, which must be above 0")
+        self._freeze(
+            "state_mean", np.zeros(n) if self.state_mean is None else self.state_mean, (n,)
+        )
+
+    def _freeze(self, name: str, value: ArrayLike, shape: tuple[int, ...]) -> None:
+        array = as_real(value, name, largest_value=np.inf)
+        if array.shape != shape:
+            raise ValueError(f"{name} must have shape {shape}, got {array.shape}")
+        if array.flags.writeable or array.dtype.kind != "f":
+            array = array.astype(np.result_type(array.dtype, np.float32 if name == "C" else float))
+            array.flags.writeable = False
+        object.__setattr__(self, name, array)
+
+    def _guessed_noise(self) -> Array:
+        share = self.contrast**2 - 1 if self.contrast > 1.001 else 1 - KEPT_VARIANCE
+        R = share * np.einsum("pn,pn,n->p", self.C, self.C, self.states.var(axis=0))
+        return R.clip(QUIETEST_OUTPUT * R.mean() or 1)
 
     def __repr__(self) -> str:
         return f"TextureModel(order={self.order}, frame_shape={self.frame_shape})"
@@ -87,18 +122,50 @@ class TextureModel:
         """The source video as its ``n`` states describe it, in floats and not clipped."""
         return self._frames(self.states)
 
-    def predict(self, frame: ArrayLike) -> Array:
-        """The frame expected after ``frame``, in floats; or after each frame of a video."""
+    def predict(self, frame: ArrayLike, *, method: str = "carry") -> Array:
+        """The frame expected after ``frame``, in floats; or after each frame of a video.
+
+        ``method="paper"`` is the predictor of Fig. 1, ``mean + C A Cᵀ (y - mean)``, which drops
+        whatever the principal images cannot draw. The default carries that part forward.
+        """
+        check_choice(method, "method", ("carry", "paper"))
         frames = as_real(frame, "the frame")
         if self.frame_shape not in (frames.shape, frames.shape[1:]):
             raise ValueError(
                 f"the model's frames have shape {self.frame_shape}, got {frames.shape}"
             )
         offsets = (frames - self.mean).reshape(-1, len(self.C)).astype(self.C.dtype, copy=False)
-        return self._frames(offsets @ self.C @ self.A.T).reshape(frames.shape)
+        states = offsets @ self.C
+        ahead = self.state_mean + (states - self.state_mean) @ self.A.T
+        if method == "paper":
+            return self._frames(ahead).reshape(frames.shape)
+        return frames + ((ahead - states).astype(self.C.dtype) @ self.C.T).reshape(frames.shape)
+
+    @property
+    def system(self) -> LinearGaussian:
+        """The model as the filter takes it, with its states measured from `state_mean`."""
+        mean = self._frames(self.state_mean[None]) if self.state_mean.any() else self.mean
+        return LinearGaussian(self.A, self.C, self.Q, self.R, mean.ravel())
+
+    def filter(self, video: ArrayLike) -> Estimates:
+        """Estimate each frame's state, and its likelihood, from the frames up to it.
+
+        NaN, or a masked value, is a missing pixel.
+        """
+        return self._estimate(video, smooth=False)
+
+    def smooth(self, video: ArrayLike) -> Estimates:
+        """As `filter`, from all the frames. Its ``outputs`` are denoised, with gaps filled."""
+        return self._estimate(video, smooth=True)
 
     def synthesize(
-        self, n_frames: int, *, seed: int | None = None, speed: float = 1.0, intensity: float = 1.0
+        self,
+        n_frames: int,
+        *,
+        seed: int | None = None,
+        speed: float = 1.0,
+        intensity: float = 1.0,
+        exact: bool = False,
     ) -> Array:
         """A new video of the same texture, with the source's frame shape and dtype.
 
@@ -112,16 +179,25 @@ class TextureModel:
             Steps of the model per frame, from -100 to 100: 0.5 is slow motion, -1 is reverse.
         intensity
             Scales the motion about the mean frame: 0 is still, 2 is twice as rough.
+        exact
+            Run eq. 2 as written, from the first state ``x0``, and only round and clip to the
+            dtype. The default starts at a random state, and corrects the contrast for drift,
+            clipping and the states left out. Neither adds the measurement noise ``w``.
         """
-        states = self._process.run(as_count(n_frames, "n_frames"), speed, seed)
-        return self._renderer(intensity).render(np.concatenate(list(states)))
+        runs, renderer = self._play(n_frames, seed, speed, intensity, exact)
+        return renderer.render(np.concatenate(list(runs)))
 
     def stream(
-        self, n_frames: int, *, seed: int | None = None, speed: float = 1.0, intensity: float = 1.0
+        self,
+        n_frames: int,
+        *,
+        seed: int | None = None,
+        speed: float = 1.0,
+        intensity: float = 1.0,
+        exact: bool = False,
     ) -> Iterator[Array]:
         """The frames of `synthesize` one at a time, in constant memory, for `write_video`."""
-        runs = self._process.run(as_count(n_frames, "n_frames"), speed, seed)
-        renderer = self._renderer(intensity)
+        runs, renderer = self._play(n_frames, seed, speed, intensity, exact)
         step = max(STREAM_VALUES // len(self.C), 1)
         return (
             frame
@@ -131,36 +207,23 @@ class TextureModel:
         )
 
     def save(self, path: FilePath) -> None:
-        """Write the model to ``path`` as a versioned ``.npz`` file, for `load_model`."""
-        write_fields(path, self)
+        """Write the model to a ``.npz`` or MATLAB ``.mat`` file, for `load_model`."""
+        dtcore.save_model(path, self)
 
     def _frames(self, states: Array) -> Array:
-        frames = (states.astype(self.C.dtype) @ self.C.T).reshape(-1, *self.frame_shape)
-        frames += self.mean
-        return frames
+        return outputs_of(states, self.C, self.mean.ravel()).reshape(-1, *self.frame_shape)
 
-    @cached_property
-    def _process(self) -> StateProcess:
-        return StateProcess.of(self.A, self.Q, self.states)
+    def _estimate(self, video: ArrayLike, smooth: bool) -> Estimates:
+        found = estimate(self.system, as_observations(video, self.frame_shape), smooth)
+        return replace(found, states=found.states + self.state_mean)
 
-    @cached_property
-    def _default_renderer(self) -> Renderer:
-        return self._new_renderer(1.0)
-
-    def _renderer(self, intensity: float) -> Renderer:
+    def _play(
+        self, n_frames: int, seed: int | None, speed: float, intensity: float, exact: bool
+    ) -> tuple[Iterator[Array], Renderer]:
         if not 0 <= intensity <= 100:
             raise ValueError(f"intensity must be from 0 to 100, got {intensity!r}")
-        return self._default_renderer if intensity == 1 else self._new_renderer(intensity)
-
-    def _new_renderer(self, intensity: float) -> Renderer:
-        centre, variances = self._process.centre, self._process.variances
-        mean = self._frames(centre[None])[0] if centre.any() else self.mean
-        return Renderer(self.C, mean, variances, self.contrast * intensity, self.dtype)
-
-
-def load_model(path: FilePath) -> TextureModel:
-    """Read a model that `TextureModel.save` wrote. Loading never runs code from the file."""
-    try:
-        return TextureModel(**read_fields(path))
-    except ValueError as error:
-        raise ValueError(f"{path} is damaged, or is not a dtcore model: {error}") from error
+        process = StateProcess.of(self.A, self.Q, self.states, self.state_mean, exact)
+        runs = process.run(as_count(n_frames, "n_frames"), speed, seed)
+        mean = self.system.mean.reshape(self.frame_shape)
+        gain = intensity * (1 if exact else self.contrast)
+        return runs, Renderer(self.C, mean, process.variances, gain, self.dtype, not exact)

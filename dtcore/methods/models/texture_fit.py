@@ -1,18 +1,23 @@
 """Identifying a dynamic texture from a video (eqs. 4-8)."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
 
 from dtcore.methods.blocks import serial_blas
-from dtcore.methods.checks import Array, as_count, as_video, check_choice
-from dtcore.methods.models.dynamics import least_squares, yule_walker
+from dtcore.methods.checks import Array, as_count, as_video, check_choice, has_mask
+from dtcore.methods.models.dynamics import least_squares, stable_dynamics
+from dtcore.methods.models.em import QUIETEST_OUTPUT
+from dtcore.methods.models.missing_pixels import fill_missing
 from dtcore.methods.models.order import MAX_ORDER, energies, faithful_order, paper_order
 from dtcore.methods.models.texture import TextureModel
 from dtcore.methods.pca import Components, principal_components
 
+FILLING_ORDER = 20  # more components would only memorise the first guess at a masked pixel
+
 
 def fit_texture(
-    video: ArrayLike,
+    video: Any,
     order: int | None = None,
     *,
     stable: bool = True,
@@ -20,19 +25,21 @@ def fit_texture(
     rule: str = "faithful",
     epsilon: float = 0.1,
 ) -> TextureModel:
-    """Fit ``x(t+1) = A x(t) + v(t)``, ``y(t) = mean + C x(t)`` to a video.
+    """Fit ``x(t+1) = A x(t) + v(t)``, ``y(t) = mean + C x(t) + w(t)`` to a video.
 
     Parameters
     ----------
     video
         ``(T, H, W)`` or ``(T, H, W, 3)``, of any real dtype, with at least 3 frames.
-        A memory-mapped array is read in blocks.
+        A memory-mapped array is read in blocks. It may also be a region's ``(T, pixels)``, a
+        list of clips with one frame shape, or a masked array, whose masked values are not used.
     order
         The number of states ``n``, below ``T``. More states keep finer and faster detail.
         With ``None``, ``rule`` chooses it, up to 500.
     stable
-        ``True`` departs from the paper and uses the Yule-Walker estimate, whose synthesis never
-        blows up or fades. ``False`` takes ``A`` from eq. 6 and ``Q`` from eq. 8.
+        ``True`` departs from the paper and uses the Yule-Walker estimate, of states faded
+        in and out if the clip is short and slow. Its synthesis never blows up or fades.
+        ``False`` takes ``A`` from eq. 6 and ``Q`` from eq. 8.
     center
         Remove the mean frame first. Eq. 4 as printed does not.
     rule
@@ -42,11 +49,16 @@ def fit_texture(
     epsilon
         The threshold ε of the paper's rules, between 0 and 1. Raising it lowers the order.
     """
-    video = as_video(video, min_frames=3, varying=True)
+    video, missing, lengths = _joined(video)
+    dtype = video.dtype
     check_choice(rule, "rule", ("faithful", "ratio", "gap"))
     highest = min(len(video) - 1, video[0].size)
     contrast = 1.0
     with serial_blas():
+        if missing is not None:
+            rank = min(as_count(order or FILLING_ORDER, "order"), FILLING_ORDER)
+            flat = video.reshape(len(video), -1)
+            video = fill_missing(flat, missing, rank).reshape(video.shape)
         if order is not None:
             parts = _of_order(video, as_count(order, "order"), highest, center)
         elif rule == "faithful":
@@ -63,7 +75,8 @@ def fit_texture(
             raise ValueError("the video's changes are too small to square; scale it up")
         if order is None and rule == "faithful":
             contrast = float(np.sqrt(variance / len(video) / parts.states.var(axis=0).sum()))
-        A, Q = yule_walker(parts.states) if stable else least_squares(parts.states)
+        clips = np.split(parts.states, np.cumsum(lengths[:-1], dtype=int))
+        A, Q, state_mean = stable_dynamics(clips) if stable else (*least_squares(clips), None)
     return TextureModel(
         A=A,
         C=parts.basis,
@@ -71,9 +84,37 @@ def fit_texture(
         mean=parts.mean.reshape(video.shape[1:]),
         states=parts.states,
         singular_values=parts.singular_values,
-        dtype=video.dtype,
+        dtype=dtype,
         contrast=contrast,
+        R=_measurement_noise(parts, missing),
+        state_mean=state_mean,
     )
+
+
+def _joined(video: Any) -> tuple[Array, Array | None, list[int]]:
+    """The frames of every clip, their ``(T, m)`` mask if there is one, and the clips' lengths."""
+    # The items of a list are frames, unless they have the shape of a video.
+    shape = np.shape(video[0]) if isinstance(video, list | tuple) and video else ()
+    given = list(video) if len(shape) == 4 or (len(shape) == 3 and shape[2] > 4) else [video]
+    given = [np.ma.stack(c) if isinstance(c, list | tuple) and has_mask(c) else c for c in given]
+    clips = [clip.filled(0) if has_mask(clip) else clip for clip in given]
+    clips = [as_video(clip, min_frames=3, varying=True, region=True) for clip in clips]
+    if len(kinds := {f"{clip.dtype} frames of {clip.shape[1:]}" for clip in clips}) > 1:
+        raise ValueError(f"the clips must be alike, got {' and '.join(sorted(kinds)[:2])}")
+    missing = None
+    if any(map(has_mask, given)):
+        missing = np.vstack([np.ma.getmaskarray(clip).reshape(len(clip), -1) for clip in given])
+    return np.concatenate(clips) if len(clips) > 1 else clips[0], missing, list(map(len, clips))
+
+
+def _measurement_noise(parts: Components, missing: Array | None) -> Array:
+    """Each pixel's variance about the fit, allowing for the values that the fit used up."""
+    length, order = parts.states.shape
+    seen = length if missing is None else length - missing.sum(axis=0)
+    R = parts.leftover / np.maximum(seen - order - 1, 1)
+    # Rounding leaves this much, even when the states draw every frame exactly.
+    least = 1e-6 * np.sum(parts.singular_values**2) / (length * len(R))
+    return R.clip(max(QUIETEST_OUTPUT * R.mean(), least))
 
 
 def _of_order(video: Array, order: int, highest: int, center: bool) -> Components:

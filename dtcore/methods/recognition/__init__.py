@@ -1,1 +1,11 @@
 """Distances between models, and recognition (§III)."""
+
+from dtcore.exports import export
+
+__getattr__, __dir__, __all__ = export(
+    __name__,
+    {
+        "corpus": ["clip_distances"],
+        "texture_features": ["COVARIANCE_WEIGHT", "texture_features"],
+    },
+)

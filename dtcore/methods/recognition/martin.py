@@ -15,7 +15,7 @@ from dtcore.methods.recognition.observability import cross_gramians
 from dtcore.methods.recognition.square_root_method import orthonormal_overlap
 from dtcore.methods.recognition.systems import System, as_systems
 
-WORST_CONDITION = 1e6  # of a Gramian; past it, too few digits are left
+WORST_CONDITION = 1e5  # of a Gramian; past it, too few digits are left
 
 
 def martin_from_cosines(cosines: Array) -> Array:
@@ -24,11 +24,6 @@ def martin_from_cosines(cosines: Array) -> Array:
     `martin_distance`, `distance_matrix` and the classifier all end here.
     """
     return np.sqrt(np.log(cosines.clip(1e-16) ** -2).sum(axis=-1))
-
-
-def principal_cosines(first: Array, second: Array) -> Array:
-    """The cosines of the angles between the spans of two sets of orthonormal columns."""
-    return _cosines(first.conj().mT @ second)
 
 
 def subspace_angles(a: Any, b: Any, *, horizon: int | None = None, zeros: bool = True) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.signal import lfilter
+from scipy.signal import dlsim, lfilter
 
 from dtcore import distance_matrix, n4sid
 from dtcore.data.gait_sets import filmed_walkers
@@ -124,3 +124,34 @@ def test_noise_on_two_tones_is_not_taken_for_states(shape):
     t = np.arange(shape[0])[:, None]
     tones = sum(np.sin(rate * t + rng.uniform(0, 6, shape[1])) for rate in (0.15, 0.5))
     assert n4sid(tones + rng.normal(0, 0.1, shape)).order == 4
+
+
+@pytest.mark.parametrize("shape", [(1000, 300), (300, 300), (200, 100)])
+@pytest.mark.parametrize("noise", [0.1, 1])
+def test_many_outputs_are_not_taken_for_states(shape, noise):
+    rng = np.random.default_rng(0)
+    A, states = 0.9 * np.linalg.qr(rng.normal(size=(10, 10)))[0], rng.normal(size=(shape[0], 10))
+    for t in range(1, len(states)):
+        states[t] += A @ states[t - 1]
+    hiss = rng.normal(0, noise, shape)
+    assert n4sid(states @ rng.normal(size=(10, shape[1])) + hiss).order == 10
+    assert n4sid(hiss).order == 1
+
+
+def test_recovers_how_inputs_act():
+    rng = np.random.default_rng(0)
+    truth = replace(random_system(4, 3, 0), B=rng.normal(size=(4, 2)), D=rng.normal(size=(3, 2)))
+    u = lfilter([1], [1, -0.7], rng.normal(size=(20_000, 2)), axis=0)
+    effect = dlsim((truth.A, truth.B, truth.C, truth.D, 1), u)[1]
+    model = n4sid(effect + simulate(truth, len(u), 0), inputs=100 * u + 7)
+    assert model.order == 4
+    assert_allclose(100 * model.D, truth.D, atol=0.05)
+    assert_allclose(100 * model.C @ model.A @ model.B, truth.C @ truth.A @ truth.B, atol=0.15)
+    response = model.simulate(300, inputs=100 * u[:300] + 7, noise=False)
+    assert np.std(response - effect[:300]) < 0.05 * effect.std()
+
+
+@pytest.mark.parametrize(("inputs", "cause"), [(np.ones(50), "constant"), (np.arange(9), "a row")])
+def test_bad_inputs_are_refused(inputs, cause):
+    with pytest.raises(ValueError, match=cause):
+        n4sid(np.sin(np.arange(50)), inputs=inputs)

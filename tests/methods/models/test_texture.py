@@ -1,10 +1,12 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.io import loadmat
 
 import dtcore as dt
 from dtcore.data.datasets.clips import CLIPS
@@ -105,10 +107,11 @@ def test_unclipping_gives_the_wanted_moments(mean, share):
     assert pixels.std() == pytest.approx(spread, rel=0.05)
 
 
-def test_a_saved_model_gives_the_same_video(tmp_path):
+@pytest.mark.parametrize("name", ["my modèle", "model.mat"])
+def test_a_saved_model_gives_the_same_video(tmp_path, name):
     model = dt.fit_texture(simulate("fire", 20, (32, 32)))
-    model.save(tmp_path / "my modèle")
-    again = dt.load_model(tmp_path / "my modèle")
+    model.save(tmp_path / name)
+    again = dt.load_model(tmp_path / name)
     assert_array_equal(again.synthesize(9, seed=0), model.synthesize(9, seed=0), strict=True)
 
 
@@ -122,10 +125,10 @@ def test_format_1_still_opens(tmp_path):
 @pytest.mark.parametrize(
     "change, cause",
     [
-        ({"version": 2}, "upgrade"),
+        ({"version": 3}, "upgrade"),
         ({"format": "other"}, "not written by"),
         ({"A": np.eye(3)}, "shape"),
-        ({"Q": np.full((2, 2), np.nan)}, "finite"),
+        ({"Q": np.full((2, 2), np.nan)}, "NaN"),
         ({"A": np.array([{}], dtype=object)}, "allow_pickle"),
     ],
 )
@@ -144,3 +147,54 @@ def test_a_damaged_file_is_refused(wave, tmp_path):
         path.write_bytes(damaged)
         with pytest.raises(ValueError, match="damaged"):
             dt.load_model(path)
+
+
+def test_a_mat_file_is_matlabs(wave, tmp_path):
+    wave.save(tmp_path / "m.mat")
+    assert_array_equal(loadmat(tmp_path / "m.mat")["C"], wave.C)
+
+
+@pytest.mark.parametrize("name", ["centred", "uncentred", "paper"])
+def test_models_stored_in_format_1_open_whole_and_play_as_they_did(name):
+    stored = Path(__file__).parents[2] / "stored/model-1"
+    model = dt.load_model(stored / f"{name}.npz")
+    with np.load(stored / f"{name}.npz") as saved, np.load(stored / "played.npz") as played:
+        for field in ["C", "mean", "states", "singular_values", "contrast"]:
+            assert_array_equal(getattr(model, field), saved[field])
+        assert_allclose(model.synthesize(12, seed=0), played[name], atol=1)
+    assert (model.R > 0).all()
+
+
+def slow_waves():
+    t, row, u = np.mgrid[:80, :12, :30]
+    noise = np.random.default_rng(0).standard_normal(t.shape)
+    return 120 + 30 * (np.sin(0.3 * u - 0.11 * t) + np.sin(0.5 * row + 0.17 * t)) + noise
+
+
+@pytest.mark.parametrize("center", [True, False])
+def test_a_slight_edit_changes_the_synthesis_slightly(center):
+    model = dt.fit_texture(slow_waves(), 5, center=center)
+    edited = replace(model, Q=1.000001 * model.Q)
+    assert_allclose(edited.synthesize(500, seed=0), model.synthesize(500, seed=0), atol=1e-3)
+
+
+def test_exact_synthesis_is_eq_2_with_the_models_matrices():
+    model = dt.fit_texture(slow_waves())
+    states = (model.synthesize(20_000, seed=0, exact=True) - model.mean).reshape(-1, 360) @ model.C
+    assert_allclose(states[0], model.states[0], atol=1e-6)
+    pushes = states[1:] - states[:-1] @ model.A.T
+    assert_allclose(np.cov(pushes.T), model.Q, atol=0.03 * model.Q.max())
+    quiet = replace(model, Q=0 * model.Q).synthesize(4, exact=True)
+    assert_allclose(
+        quiet[3].ravel(), model.mean.ravel() + model.C @ model.A @ model.A @ model.A @ model.x0
+    )
+
+
+def test_a_model_cannot_be_changed_in_place(wave):
+    A = wave.A.copy()
+    model = replace(wave, A=A)
+    A[:] = 0
+    assert_array_equal(model.A, wave.A)
+    for name in ["A", "C", "Q", "R", "mean", "states", "singular_values", "state_mean"]:
+        with pytest.raises(ValueError, match="read-only"):
+            getattr(model, name)[0] = 0

@@ -86,7 +86,7 @@ def test_default_is_stable_and_keeps_the_variance(n_frames, seed, center, dtype)
     model = dt.fit_texture(video, center=center)
     assert np.abs(np.linalg.eigvals(model.A)).max() < 1
     settled = np.trace(solve_discrete_lyapunov(model.A, model.Q))
-    assert settled == pytest.approx(np.sum(model.states**2) / n_frames, rel=1e-4)
+    assert settled == pytest.approx(np.sum(model.states.var(axis=0)), rel=1e-4)
     synthesis = model.synthesize(9, seed=seed)
     assert (synthesis.shape, synthesis.dtype) == ((9, 7, 8), video.dtype)
     assert np.isfinite(synthesis).all()
@@ -134,7 +134,8 @@ def test_memory_mapped_video_is_not_copied(tmp_path):
         (walk((2, 4, 4)), None, "too few frames"),
         (np.ones((9, 4, 4)), None, "constant"),
         (np.where(np.eye(4), np.nan, walk((9, 4, 4))), None, "NaN"),
-        (walk((9, 4)), None, "shape"),
+        (walk((9,)), None, "shape"),
+        ([walk((9, 6, 6)), walk((9, 6, 7))], None, "must be alike"),
         (walk((9, 4, 4, 4)), None, "RGBA"),
         (walk((9, 4, 4)) * 1j, None, "real numbers"),
         (walk((9, 4, 4)) * 1e200, None, "as large as"),
@@ -149,3 +150,56 @@ def test_memory_mapped_video_is_not_copied(tmp_path):
 def test_bad_input_names_the_cause(video, order, cause):
     with pytest.raises(ValueError, match=cause):
         dt.fit_texture(video, order)
+
+
+def ringing(length, seed, noise=0.0):
+    """A video of two states with poles 0.8 ± 0.4i, from one C whatever the seed."""
+    rng = np.random.default_rng(seed)
+    states = rng.standard_normal((length, 2))
+    for t in range(1, length):
+        states[t] += np.array([[0.8, -0.4], [0.4, 0.8]]) @ states[t - 1]
+    video = 50 + np.tensordot(states, np.random.default_rng(0).standard_normal((2, 6, 8)), 1)
+    return video + noise * rng.standard_normal(video.shape)
+
+
+def test_several_clips_share_one_model_and_no_transition():
+    clips = [ringing(4, seed) for seed in range(500)]
+    model = dt.fit_texture(clips, 2, stable=False)
+    assert_allclose(np.sort(np.linalg.eigvals(model.A)), [0.8 - 0.4j, 0.8 + 0.4j], atol=0.03)
+    one, other = ringing(300, 0), ringing(200, 1)
+    forward, backward = (dt.fit_texture(order, 2) for order in ([one, other], [other, one]))
+    assert_allclose(np.poly(forward.A), np.poly(backward.A))
+
+
+def test_a_region_is_a_video_of_its_pixels():
+    video = ringing(50, 0, noise=0.1)
+    region = dt.fit_texture(video[:, :3].reshape(50, -1), 2)
+    assert_allclose(region.A, dt.fit_texture(video[:, :3], 2).A)
+    assert region.synthesize(5).shape == (5, 24)
+
+
+def test_masked_values_are_not_used():
+    video = ringing(200, 0)
+    mask = np.random.default_rng(1).random(video.shape) < 0.2
+    mask[:, 0, 0] = True
+    for junk in (np.nan, 1e6):
+        model = dt.fit_texture(np.ma.array(np.where(mask, junk, video), mask=mask), 2)
+        assert np.abs(model.reconstruct() - video)[:, 1:].mean() < 0.01
+    with pytest.raises(ValueError, match="masked"):
+        dt.segment_regions(np.ma.array(video, mask=mask))
+
+
+@pytest.mark.parametrize("length", [40, 2000])
+def test_measurement_noise_is_what_the_states_leave_out(length):
+    assert dt.fit_texture(ringing(length, 0, noise=0.5), 2).R.mean() == pytest.approx(0.25, rel=0.1)
+
+
+def test_prediction_carries_forward_what_the_states_cannot_draw():
+    video = ringing(100, 0)
+    model, extra = dt.fit_texture(video, 2), np.random.default_rng(0).random(48)
+    extra = (extra - model.C @ (model.C.T @ extra)).reshape(6, 8)
+    paper = model.mean + (model.C @ model.A @ model.C.T @ (video[5] - model.mean).ravel()).reshape(
+        6, 8
+    )
+    assert_allclose(model.predict(video[5] + extra, method="paper"), paper)
+    assert_allclose(model.predict(video[5] + extra), paper + extra)

@@ -104,7 +104,7 @@ def test_an_unstable_model_needs_a_finite_horizon():
         (texture(0), texture(1, order=5), {}, "unequal orders"),
         (texture(0), texture(1), {"horizon": 0}, "horizon"),
         (texture(0), np.zeros((30, 8, 10)), {}, "compares models"),
-        (texture(0), replace(texture(1), A=np.full((4, 4), np.nan)), {}, "NaN"),
+        (texture(0), SimpleNamespace(A=np.full((4, 4), np.nan), C=texture(1).C), {}, "NaN"),
         (scalar_model([0.5], [1.5]), scalar_model([0.5]), {}, "minimum phase"),
     ],
 )
