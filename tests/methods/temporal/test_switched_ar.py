@@ -52,6 +52,26 @@ def test_switching_at_every_step_does_not_bias_the_coefficients():
     assert worst_error(fit.coefficients, models) < 0.1
 
 
+@pytest.mark.parametrize(("noise", "tolerance"), [(0, 1e-6), (0.05, 0.02)])
+@pytest.mark.parametrize("units", [[1.0], [1e-4, 1e3]])
+def test_a_switched_arx_system_is_recovered(noise, tolerance, units):
+    rng, labels = np.random.default_rng(0), np.repeat([0, 1, 0, 1], 150)
+    gains = rng.uniform(-1, 1, (2, 2, len(units)))
+    u, y = rng.standard_normal((600, len(units))), noise * rng.standard_normal(600)
+    for t, q in list(enumerate(labels))[2:]:
+        y[t] += MODELS[q] @ y[[t - 1, t - 2]] + gains[q, 0] @ u[t - 1] + gains[q, 1] @ u[t - 2]
+    fit = dt.identify_switched_ar(y, 2, 2, inputs=(u * units).squeeze())
+    np.testing.assert_allclose(fit.coefficients, MODELS[:2], atol=tolerance)
+    np.testing.assert_allclose(fit.input_coefficients * units, gains, atol=tolerance)
+    assert np.mean(fit.labels == labels) > 0.99
+
+
+@pytest.mark.parametrize(("u", "cause"), [(np.ones(50), "vary"), (np.ones(49), "50 samples")])
+def test_useless_inputs_are_refused(u, cause):
+    with pytest.raises(ValueError, match=cause):
+        dt.identify_switched_ar(np.sin(np.arange(50)), 2, 2, inputs=u)
+
+
 def test_spare_models_do_no_harm():
     fit = dt.identify_switched_ar(np.sin(0.4 * np.arange(60)), 2, 3)
     assert fit.error < 1e-6 and np.isfinite(fit.coefficients).all()
