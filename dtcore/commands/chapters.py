@@ -53,9 +53,10 @@ class Chapter:
             )
         default = self.defaults[name]
         if name in FILE_PARAMETERS:
-            if not Path(text).expanduser().exists():
-                raise FileNotFoundError(f"{name}: {text} does not exist")
-            return str(Path(text).expanduser().resolve())
+            path = Path(text).expanduser().resolve()
+            if not path.exists():
+                raise FileNotFoundError(f"{name}: {path} does not exist")
+            return str(path)
         if isinstance(default, str):
             return text
         try:

@@ -66,10 +66,10 @@ def run(args: Namespace) -> None:
 
 def _check_video(path: str, reading: dict[str, Any]) -> None:
     """Refuse a bad file or option before a kernel starts, and say that a chapter reduces video."""
+    from dtcore.data.datasets.clips import check_reading
     from dtcore.data.video_reading import iter_frames
 
-    if unknown := set(reading) - {"size", "crop", "start", "stop"}:
-        raise ValueError(f"reading takes size, crop, start and stop, got {unknown.pop()!r}")
+    check_reading(reading)
     if Path(path).is_file():
         iter_frames(path, **reading)
     if not {"size", "stop"} <= set(reading):

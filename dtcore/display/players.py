@@ -23,13 +23,14 @@ def play(videos: Mapping[str, Array], caption: str, *, data: Data = None, fps: f
             file = Path(folder, "clip.mp4")
             frames = viewable(as_video(video))
             write_video(file, frames, fps=fps, crf=COMPRESSION)
-            # A player that has not started, as in print, shows only its poster.
+            # The poster shows until the player starts, and stands in for it in print.
             poster = image_url(Image.fromarray(frames[0]))
             players.append(
                 '<div style="flex: 1 1 8.5em; max-width: 24em; text-align: center">'
                 f'<video src="{data_url("video/mp4", file.read_bytes())}" poster="{poster}" '
                 'style="width: 100%; max-height: 24em" '
                 f'aria-label="{escape(label)}" autoplay controls loop muted playsinline></video>'
+                f'<img class="dt-still" src="{poster}" alt="{escape(label)}: first frame" hidden>'
                 f"<div>{escape(label)}</div></div>"
             )
     row = '<div style="display: flex; flex-wrap: wrap; gap: 0.5em; justify-content: center">'

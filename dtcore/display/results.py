@@ -4,12 +4,15 @@ from collections.abc import Iterable
 from html import escape
 from textwrap import dedent
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
 from dtcore.display.captions import Data, kind_of, provenance, publish
 
 GLUE = "application/papermill.record/"
+# JupyterLab does not load the book's style sheet.
+BOX = 'style="border-left: 4px solid var(--verdict, gray); padding: 0.5em 1em"'
 
 
 def say(text: str) -> None:
@@ -50,16 +53,6 @@ def record(name: str, value: float, *, data: Data = None) -> None:
     )
 
 
-def claim_html(section: str, claim: str, measured: str, verdict: str, data: str) -> str:
-    """A claim of the paper, our measurement and the verdict."""
-    return (
-        f'<div class="dt-claim dt-{verdict.split()[0]} tex2jax_ignore">'
-        f"<p><b>The paper ({escape(section)}):</b> {escape(claim)}</p>"
-        f"<p><b>Measured:</b> {escape(measured)} <em>{escape(data)}</em></p>"
-        f'<p><b class="dt-verdict">{verdict.capitalize()}</b></p></div>'
-    )
-
-
 def claim(
     section: str,
     text: str,
@@ -67,15 +60,24 @@ def claim(
     measured: str,
     reproduced: bool,
     partly: bool = False,
+    rule: str = "",
     data: Data = None,
 ) -> None:
-    """Show a verdict on a claim of the paper, and record it as a row of the results page."""
-    row = {
-        "section": section,
-        "claim": text,
-        "measured": measured,
-        "verdict": "reproduced" if reproduced else "partly" if partly else "not reproduced",
-        "data": provenance(data),
-    }
-    plain = f"{section} {text} Measured: {measured} Verdict: {row['verdict']}."
-    publish({"text/html": claim_html(**row), "text/plain": plain}, dtcore=row)
+    """Show a verdict on a claim of the paper, and record it as a row of the results page.
+
+    ``rule`` says in a sentence what counts as reproduced, and what as partly reproduced.
+    """
+    verdict = "reproduced" if reproduced else "partly" if partly else "not reproduced"
+    origin, ruling = provenance(data), f"Rule: {rule} " * bool(rule)
+    plain = f"{section} {text} Measured: {measured} {ruling}Verdict: {verdict}."
+    anchor = f"claim-{crc32((plain + origin).encode()):08x}"
+    html = (
+        f'<div class="dt-claim dt-{verdict.split()[0]} tex2jax_ignore" id="{anchor}" {BOX}>'
+        f"<p><b>The paper ({escape(section)}):</b> {escape(text)}</p>"
+        f"<p><b>Measured:</b> {escape(measured)} <em>{escape(origin)}</em></p>"
+        + f"<p><b>Rule:</b> {escape(rule)}</p>" * bool(rule)
+        + f'<p><b class="dt-verdict">{verdict.capitalize()}</b></p></div>'
+    )
+    row = {"section": section, "claim": text, "measured": measured, "rule": rule}
+    row |= {"verdict": verdict, "data": origin, "anchor": anchor}
+    publish({"text/html": html, "text/plain": plain}, dtcore=row)

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from html import escape
+from numbers import Real
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -30,8 +31,13 @@ def slider(
     alt: str,
     data: Data = None,
 ) -> None:
-    """Show the figure ``draw(value)``, with a slider over ``values``."""
-    choices = list(values)
+    """Show the figure ``draw(value)``, with a slider over ``values`` that starts at the first.
+
+    Numbers that neither rise nor fall throughout are put in rising order.
+    """
+    choices, start = list(values), 0
+    if all(isinstance(value, Real) for value in choices) and choices[::-1] != sorted(choices):
+        choices, start = sorted(choices), sorted(choices).index(choices[0])
     texts = [f"{value:.4g}" if isinstance(value, float) else str(value) for value in choices]
 
     def picture(index: int, hidden: bool = False) -> str:
@@ -40,11 +46,12 @@ def slider(
     if os.environ.get(PRERENDER):
         control = (
             f'<label class="dt-slider"><span>{escape(label)}</span><input type="range" min="0" '
-            f'max="{len(choices) - 1}" value="0" autocomplete="off" oninput="{escape(FLIP)}" '
-            f'aria-valuetext="{escape(texts[0])}" data-values="{escape(json.dumps(texts))}">'
-            f"<output>{escape(texts[0])}</output></label>"
+            f'max="{len(choices) - 1}" value="{start}" autocomplete="off" '
+            f'oninput="{escape(FLIP)}" '
+            f'aria-valuetext="{escape(texts[start])}" data-values="{escape(json.dumps(texts))}">'
+            f"<output>{escape(texts[start])}</output></label>"
         )
-        pictures = "".join(picture(index, index > 0) for index in range(len(choices)))
+        pictures = "".join(picture(index, index != start) for index in range(len(choices)))
         publish({"text/html": captioned(control + pictures, caption, data), "text/plain": caption})
         return
 
@@ -53,12 +60,13 @@ def slider(
 
     handle = ipywidgets.SelectionSlider(
         options=[(text, index) for index, text in enumerate(texts)],
+        value=start,
         description=label,
         continuous_update=False,
         style={"description_width": "initial"},
         layout={"width": "32em", "max_width": "100%"},
     )
-    view = ipywidgets.HTML(captioned(picture(0), caption, data))
+    view = ipywidgets.HTML(captioned(picture(start), caption, data))
 
     def redraw(change: Any) -> None:
         view.value = captioned(picture(change.new), caption, data)

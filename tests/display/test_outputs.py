@@ -23,7 +23,7 @@ def shown(monkeypatch):
 def test_a_file_name_stays_text(shown):
     show(plt.figure(figsize=(1, 1)), "A plot.", alt='"<b>&', data=OWN)
     play({"<b>&": np.zeros((2, 4, 4))}, "A video.", data=OWN)
-    claim("§II", "A claim.", measured="<b>&", reproduced=False, data=OWN)
+    claim("§II", "A claim.", measured="<b>&", rule="<b>&", reproduced=False, data=OWN)
     table(["file"], [["<b>&"]])
     for output in shown:
         assert "&lt;b&gt;&amp;" in output["text/html"] and "<b>&" not in output["text/html"]
@@ -46,6 +46,19 @@ def test_a_live_slider_recomputes_and_a_published_one_stores_every_picture(shown
     monkeypatch.setenv("DTCORE_PRERENDER", "1")
     slider(draw, [3, 5, 8], label="n", caption="c", alt="a")
     assert shown[1]["text/html"].count("<img") == 3
+
+
+@pytest.mark.parametrize(
+    "values, order",
+    [([1, 2, -1], ["-1", "1", "2"]), ([3, 2, 1], list("321")), ("bca", list("bca"))],
+)
+def test_a_slider_is_in_order_and_starts_at_the_first_value(shown, monkeypatch, values, order):
+    monkeypatch.setenv("DTCORE_PRERENDER", "1")
+    slider(lambda _: plt.figure(figsize=(1, 1)), values, label="n", caption="c", alt="a")
+    pictures = re.findall(r'\(n: (.*?)\)"([^>]*)>', shown[0]["text/html"])
+    assert [value for value, _ in pictures] == order
+    assert [value for value, rest in pictures if "hidden" not in rest] == [str(values[0])]
+    assert f'value="{order.index(str(values[0]))}"' in shown[0]["text/html"]
 
 
 def test_a_nan_is_never_recorded():

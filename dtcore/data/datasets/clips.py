@@ -74,6 +74,12 @@ def load_clip(
     return Clip(video, info.fps, name, Origin("real", content))
 
 
+def check_reading(reading: dict[str, Any]) -> None:
+    """Refuse a key that a chapter's ``reading`` parameter does not take."""
+    if unknown := set(reading) - {"size", "crop", "start", "stop"}:
+        raise ValueError(f"reading takes size, crop, start and stop, got {unknown.pop()!r}")
+
+
 def own_clip(
     path: FilePath,
     *,
@@ -83,13 +89,15 @@ def own_clip(
     **reading: Any,
 ) -> Clip:
     """The reader's video, reduced to these limits unless ``reading`` sets a size or a stop."""
+    check_reading(reading)
+    path = Path(path).expanduser().absolute()  # so that an error says where it looked
     info = video_info(path)
     start, whole = reading.get("start", 0), reading.get("crop", (0, 0, *info.size))[2:]
     reading = {"size": fitting_size(whole, max_pixels), "stop": start + max_frames, **reading}
     video = viewable(read_video(path, gray=gray, **reading))
     part = f"frames {start} to {start + len(video) - 1}, read at {video.shape[1]}×{video.shape[2]}"
     # The name goes into titles and prose, where a file's name could act as markup.
-    return Clip(video, info.fps, "your video", Origin("own", f"{Path(path).name} ({part})"))
+    return Clip(video, info.fps, "your video", Origin("own", f"{path.name} ({part})"))
 
 
 def load_clips(
@@ -105,6 +113,7 @@ def load_clips(
 ) -> list[Clip]:
     """A chapter's clips: the reader's ``video`` alone if there is one, or else those named."""
     if video is not None:
+        check_reading(reading)
         pixels = size[0] * size[1]
         return [own_clip(video, max_pixels=pixels, max_frames=n_frames, gray=gray, **reading)]
     return [
