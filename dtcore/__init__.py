@@ -33,6 +33,7 @@ __getattr__, __dir__, __all__ = export(
         "methods.spatial.regions": ["segment_regions"],
         "methods.spatial.level_sets": ["Regions"],
         "methods.temporal.events": ["segment_events", "Events"],
+        "methods.camera": ["stabilize", "camera_path"],
         "methods.spatiotemporal.moving": ["segment_moving", "MovingSegmentation"],
     },
 )

@@ -1,0 +1,207 @@
+"""Following a camera that pans or shakes, and holding it still.
+
+Each frame is registered to a running mean of the scene, trusting each pixel by how well that mean
+explains it. Flowing water moves the picture as a pan does, but it also changes as it goes: the
+path is believed only as far as it makes the scene rigid.
+"""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import fft
+from scipy.ndimage import gaussian_filter, gaussian_filter1d, uniform_filter
+
+from dtcore.methods.checks import Array, as_real, as_video
+from dtcore.methods.frames import sample_frames, shrink, to_gray
+
+MAX_PIXELS, MIN_SIDE = 60_000, 16  # larger frames are reduced; smaller ones are taken as still
+MEMORY = 10  # frames in the running mean; slower motion than this is drift, and faster is shake
+PATCH = 8  # the side of the square over which a residual's variance is taken
+NOISE = 0.02  # differences under this share of the scene's contrast count as none
+RIGID = 0.2  # something is rigid if this much correlation outlasts the running mean
+GAIN = 1.4  # a motion is the camera's if following it divides the variance by this
+
+
+def camera_path(video: ArrayLike) -> Array:
+    """How far the scene has slid in each frame, from where it was in the first.
+
+    Only translation is followed, of up to half the frame in one step. A pan over a scene
+    with nothing rigid in it, such as open water, cannot be told from a current and is left out.
+
+    Returns
+    -------
+    array of shape (T, 2)
+        Pixels down and to the right. All are exactly zero for a still camera.
+
+    Examples
+    --------
+    >>> scene = np.random.default_rng(0).random((40, 60))
+    >>> video = np.array([scene[:, left : left + 48] for left in (6, 4, 1)])
+    >>> dt.camera_path(video).round().astype(int).tolist()
+    [[0, 0], [0, 2], [0, 5]]
+    """
+    video = as_video(video)
+    path = np.zeros((len(video), 2))
+    height, width = video.shape[1:3]
+    if min(height, width) < MIN_SIDE or len(video) < 2:
+        return path
+    factor = min(int(np.ceil(np.sqrt(height * width / MAX_PIXELS))), min(height, width) // MIN_SIDE)
+    frames = _Frames(video, factor)
+    followed = _follow(frames)
+    steps = np.diff(followed, axis=0, prepend=0)
+    steps[0] = steps[1:MEMORY].mean(0)
+    drift = np.cumsum(gaussian_filter1d(steps, MEMORY / 2, axis=0), axis=0)
+    shake = followed - (drift - drift[0])
+    lasting, gain = _compare(frames, followed, path, lag=2 * MEMORY)
+    _, quick_gain = _compare(frames, followed, followed - shake, lag=1)
+    if lasting > RIGID and max(gain, quick_gain) > GAIN:
+        return factor * followed
+    # With nothing rigid to hold on to, only a plain shake is believed.
+    return factor * shake if quick_gain > GAIN**2 else path
+
+
+def stabilize(video: ArrayLike, path: ArrayLike | None = None) -> Array:
+    """The video as a still camera would have filmed it, at the middle of the camera's path.
+
+    Where a frame does not reach, its edge is repeated.
+
+    Parameters
+    ----------
+    video : array of shape (T, H, W) or (T, H, W, 3)
+    path : array of shape (T, 2), optional
+        The result of :func:`camera_path`, if you have it already.
+
+    Returns
+    -------
+    array
+        Of the video's shape and dtype. A still camera's video is copied exactly.
+
+    Examples
+    --------
+    >>> scene = np.random.default_rng(0).integers(0, 256, (40, 60), np.uint8)
+    >>> video = np.array([scene[:, left : left + 48] for left in (6, 4, 1)])
+    >>> still = dt.stabilize(video)
+    >>> bool(still[:, :, 5:-5].std(axis=0).max() < 5)
+    True
+    """
+    video = as_video(video)
+    path = camera_path(video) if path is None else as_real(path, "the path")
+    if path.shape != (len(video), 2):
+        raise ValueError(f"the path must have shape {(len(video), 2)}, got {path.shape}")
+    still = np.empty_like(video)
+    for frame, offset, out in zip(video, path - np.median(path, axis=0), still, strict=True):
+        moved = translate(frame, -offset)
+        if video.dtype.kind != "f" and offset.any():
+            moved = np.rint(moved).clip(frame.min(), frame.max())
+        out[...] = moved
+    return still
+
+
+def translate(picture: Array, offset: Array) -> Array:
+    """``picture`` moved down and right by ``offset``, by cubic convolution, repeating its edge."""
+    for axis, distance in enumerate(offset):
+        if distance == 0:
+            continue
+        whole, f = divmod(-float(distance), 1)
+        size = picture.shape[axis]
+        padded = picture.take(np.arange(-1, size + 2) + int(whole), axis, mode="clip")
+        padded = padded.astype(np.result_type(padded, np.float32), copy=False).swapaxes(0, axis)
+        g = 1 - f
+        keys = -f * g * g / 2, g + f * g * (1 - 1.5 * f), f + f * g * (1 - 1.5 * g), -g * f * f / 2
+        picture = keys[0] * padded[:size]
+        for tap in (1, 2, 3):
+            picture += keys[tap] * padded[tap : tap + size]
+        picture = picture.swapaxes(0, axis)
+    return picture
+
+
+class _Frames:
+    """A video's frames, each made small and grey on demand, in units of the scene's contrast."""
+
+    def __init__(self, video: Array, factor: int) -> None:
+        self.video, self.factor = video, factor
+        sample = to_gray(shrink(sample_frames(video), factor)).astype(float)
+        self.level, self.contrast = sample.mean(), sample.std() or 1.0
+
+    def __getitem__(self, time: int) -> Array:
+        frame = to_gray(shrink(self.video[time : time + 1], self.factor))[0]
+        return ((frame - self.level) / self.contrast).astype(np.float32)
+
+
+def _follow(frames: _Frames) -> Array:
+    """The path of the scene's most rigid part."""
+    path = np.zeros((len(frames.video), 2))
+    scene, origin = frames[0], np.zeros(2)
+    taper = np.outer(*(np.hanning(n + 2)[1:-1] ** 0.5 for n in scene.shape)).astype(np.float32)
+    for time in range(1, len(path)):
+        frame = frames[time]
+        guesses = [path[time - 1] - origin, _phase_correlation(scene, frame, taper)]
+        offset = _lucas_kanade(scene, frame, min(guesses, key=partial(_misfit, scene, frame)))
+        path[time] = origin + offset
+        # The mean moves by whole pixels only, so that it is never blurred by interpolation.
+        whole = np.rint(offset)
+        origin += whole
+        scene, frame = translate(scene, whole), translate(frame, whole - offset)
+        seen = _overlap(scene.shape, -whole)
+        frame[seen] += (1 - 1 / min(time + 1, MEMORY)) * (scene[seen] - frame[seen])
+        scene = frame
+    return path
+
+
+def _phase_correlation(scene: Array, frame: Array, taper: Array) -> Array:
+    """The whole-pixel offset on which most spatial frequencies agree."""
+    first, second = (fft.rfft2(taper * (each - each.mean())) for each in (scene, frame))
+    cross = second * first.conj()
+    size = np.abs(cross)
+    surface = fft.irfft2(cross / (size + size.mean() * NOISE + 1e-20), scene.shape)
+    peak, half = np.unravel_index(surface.argmax(), scene.shape), np.array(scene.shape) // 2
+    return (peak + half) % scene.shape - half.astype(float)
+
+
+def _lucas_kanade(scene: Array, frame: Array, offset: Array) -> Array:
+    """``offset`` after Gauss-Newton steps, weighting each patch by its inverse variance."""
+    slopes = np.array(np.gradient(scene))
+    for _ in range(4):
+        seen = _overlap(scene.shape, offset)
+        residual = (translate(frame, -offset) - scene)[seen]
+        weights = 1 / (uniform_filter(residual**2, PATCH) + NOISE**2)
+        jacobian = slopes[:, *seen].reshape(2, -1)
+        weighted = jacobian * weights.ravel()
+        step = np.linalg.lstsq(weighted @ jacobian.T, weighted @ residual.ravel())[0]
+        offset = offset - step.clip(-1, 1)
+        if np.abs(step).max() < 0.05:
+            break
+    return offset
+
+
+def _overlap(shape: tuple[int, ...], offset: Array) -> tuple[slice, ...]:
+    """The part of a picture that is still in view when it has moved by ``offset``."""
+    return tuple(
+        slice(max(0, int(np.ceil(-d))), max(0, n - max(0, int(np.ceil(d)))))
+        for n, d in zip(shape, offset, strict=True)
+    )
+
+
+def _misfit(scene: Array, frame: Array, offset: Array) -> float:
+    residual = (translate(frame, -offset) - scene)[_overlap(scene.shape, offset)]
+    return float(np.log(uniform_filter(residual**2, PATCH) + NOISE**2).mean())
+
+
+def _compare(frames: _Frames, path: Array, rival: Array, lag: int) -> tuple[float, float]:
+    """The correlation of fine detail ``lag`` frames apart along ``path``, and how many times less
+    the variance between those frames is than along ``rival``."""
+    lag = min(lag, len(path) - 1)
+    while lag > 1 and (2 * np.abs(path[lag:] - path[:-lag]) > frames[0].shape).any():
+        lag //= 2
+    correlations, gains = [], []
+    for time in np.unique(np.linspace(0, len(path) - 1 - lag, 8).astype(int)):
+        # Blurred, or interpolation would gain by averaging the noise.
+        pair = gaussian_filter([frames[time], frames[time + lag]], 0.8, axes=(1, 2))
+        step, other = path[time + lag] - path[time], rival[time + lag] - rival[time]
+        gains.append(_misfit(pair[0], pair[1], other) - _misfit(pair[0], pair[1], step))
+        a, b = pair - uniform_filter(pair, 5, axes=(1, 2))
+        a, b = (each[_overlap(a.shape, step)] for each in (a, translate(b, -step)))
+        shared, total = uniform_filter([2 * a * b, a * a + b * b], 2 * PATCH, axes=(1, 2))
+        correlations.append(np.mean(shared / (total + NOISE**2 / 4)))
+    return float(np.mean(correlations)), float(np.exp(np.mean(gains)))
