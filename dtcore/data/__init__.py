@@ -16,7 +16,7 @@ __getattr__, __dir__, __all__ = export(
             "standardise",
         ],
         "datasets.clips": ["Origin", "PACKAGED", "load_clip", "load_clips", "own_clip"],
-        "datasets.crossings": ["boat_clip", "crossing"],
+        "datasets.crossings": ["boat_clip", "canoe_clip", "crossing"],
         "datasets.patches": ["SHAKY", "cut_patches", "shaky_patches"],
         "datasets.splices": ["Shot", "bikes", "interview", "splice"],
         "gait_sets": ["captured_gaits", "filmed_walkers", "wearable_gaits"],

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dtcore.data.datasets.crossings import crossing
+from dtcore.data.datasets.crossings import canoe_clip, crossing
 from dtcore.data.simulators.bird import bird_on_water
 
 TEXTURE = np.random.default_rng(0).uniform(1, 2, (1, 40, 50)).repeat(6, 0).astype(np.float32)
@@ -39,3 +39,11 @@ def test_the_bird_follows_the_papers_timeline():
     tops = masks.any(axis=2).argmax(axis=1)
     assert set(np.diff(tops[:51])) == {1} and set(np.diff(tops[76:])) == {-1}
     assert video[masks].mean() > 2 * video[~masks].mean()
+
+
+def test_the_canoes_stand_in_arrives_late():
+    clip, masks = canoe_clip("simulated", size=(24, 32), gray=True)
+    assert clip.video.shape == masks.shape == (300, 24, 32)
+    assert not masks[:130].any()
+    assert masks[160:].any(axis=(1, 2)).all()
+    assert clip.video[masks].mean() < 0.5 * clip.video[~masks].mean()

@@ -2,11 +2,13 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from PIL import Image
 
 from dtcore.data.composites import blob_mask, standardise
 from dtcore.data.datasets.clips import Clip, Origin, load_clip
 from dtcore.data.datasets.registry import fetch, use_real
 from dtcore.data.video_reading import read_video, video_info
+from dtcore.data.video_source import DEFAULT_FPS
 from dtcore.methods.checks import Array, as_video
 
 Point = tuple[float, float]
@@ -61,3 +63,39 @@ def boat_clip(source: str = "auto", *, seed: int = 0) -> tuple[Clip, Array]:
     video, masks = crossing(water.video, 255 - water.video[:1].repeat(90, axis=0), seed=seed)
     origin = Origin("simulated", "a bright patch crossing waves")
     return Clip(video.astype(np.uint8), water.fps, "patch", origin), masks
+
+
+def canoe_clip(
+    source: str = "auto", *, size: tuple[int, int] = (120, 160), gray: bool = False, seed: int = 0
+) -> tuple[Clip, Array]:
+    """300 frames of a lake, the first 140 or so with nothing on it, and then a canoe.
+
+    These are frames 700 to 999 of CDnet's clip. The stand-in is a dark patch on simulated water.
+
+    Returns
+    -------
+    clip : Clip
+    masks : bool array of shape (300, H, W)
+    """
+    if use_real("canoe", source):
+        files = [f"canoe/input/in{number:06}.jpg" for number in range(700, 1000)]
+        video = _pictures(files, size, gray)
+        # The masks start at frame 800, well before the canoe arrives.
+        files = [f"canoe/groundtruth/gt{number:06}.png" for number in range(800, 1000)]
+        masks = np.pad(_pictures(files, size, True) > 127, [(100, 0), (0, 0), (0, 0)])
+        return Clip(video, DEFAULT_FPS, "canoe", Origin("real", "a canoe on a lake")), masks
+    water = load_clip("sea", "simulated", size=size, n_frames=300, gray=gray, seed=seed).video
+    hull = (water[:1] // 3).repeat(len(water), axis=0)
+    video, masks = crossing(water, hull, start=(0.5, -1.0), end=(0.6, 0.8), seed=seed)
+    origin = Origin("simulated", "a dark patch that arrives late on waves")
+    return Clip(video.astype(np.uint8), DEFAULT_FPS, "patch", origin), masks
+
+
+def _pictures(files: list[str], size: tuple[int, int] | None, gray: bool) -> Array:
+    """Registered pictures as a video. The cache may hold any part of their folder."""
+    frames = []
+    for file in files:
+        with Image.open(fetch(file)) as picture:
+            frame = picture.convert("L" if gray else "RGB")
+        frames.append(frame.resize(size[::-1], Image.Resampling.BOX) if size else frame)
+    return np.array(frames)

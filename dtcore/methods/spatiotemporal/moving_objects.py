@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, gaussian_filter1d, maximum_filter
+from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
 from dtcore.methods.checks import Array
 from dtcore.methods.frames import interpolation_matrix, shrink
 from dtcore.methods.spatiotemporal.local_motion import CELL, cell_features
 from dtcore.methods.spatiotemporal.moving_outline import outline
-from dtcore.methods.spatiotemporal.moving_seam import SHARP, seam_masks
 from dtcore.methods.spatiotemporal.moving_search import detect_objects
 
 # Larger frames are reduced to this many pixels, but to no side under MIN_SIDE.
@@ -70,7 +69,7 @@ def _objects(video: Array, n_wanted: int) -> list[tuple[Array, Array]]:
     features -= level.astype(np.float32)
     features /= spread.astype(np.float32)
 
-    found = _with_seam(video, _by_appearance(features, 1 if video.ndim == 3 else 3, n_wanted))
+    found = _by_appearance(features, 1 if video.ndim == 3 else 3, n_wanted)
     objects: list[tuple[Array, Array]] = []
     largest = 0.0
     for evidence in found:
@@ -81,28 +80,6 @@ def _objects(video: Array, n_wanted: int) -> list[tuple[Array, Array]]:
             largest = max(largest, area)
             objects.append((evidence, features[inside] * spread + level))
     return objects
-
-
-def _with_seam(video: Array, found: list[Array]) -> list[Array]:
-    """``found``, with the region inside a travelling seam in place of any poorer view of it."""
-    masks, strength = seam_masks(video)
-    evidence = shrink(masks, CELL) - 0.5
-    inside = evidence > 0
-    if not inside.any():
-        return found
-    if strength > SHARP and inside.mean() > 0.3:
-        return [evidence]  # the rest of the frame is background, however much it stands out
-    sharp, area, halo = strength > SHARP, inside.sum(), maximum_filter(inside, (1, 5, 5))
-    rivals, apart = np.zeros_like(inside), []
-    for each in found:
-        if sharp and np.sum(each[inside] > 0) < 0.2 * min(np.sum(each > 0), area):
-            apart.append(each)
-        else:
-            rivals |= each > 0
-    # A faint seam may be a stripe, or an outline that bends, so it has to add much. A sharp one
-    # yields only to a larger whole of which it is the rigid part.
-    gain = (2 if sharp else 1) * np.sum(inside & ~rivals) - np.sum(rivals & ~halo)
-    return [evidence, *apart] if gain > 0.6 * (SHARP - strength) * area else found
 
 
 def _by_appearance(features: Array, n_colours: int, n_wanted: int) -> list[Array]:

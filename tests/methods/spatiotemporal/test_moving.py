@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy.ndimage import gaussian_filter
 
 import dtcore as dt
 from dtcore.data.datasets.crossings import crossing
@@ -8,7 +7,6 @@ from dtcore.data.simulators import simulate
 from dtcore.data.simulators.bird import LEAVES, RETURNS, bird_on_water
 from dtcore.methods.scores import iou
 from dtcore.methods.spatiotemporal import moving_objects
-from dtcore.methods.spatiotemporal.moving_seam import seam_masks
 from tests.oracles.moving import ar_texture, disc
 
 SHAPE = (30, 48, 64)
@@ -65,34 +63,6 @@ def test_a_slow_region_that_never_uncovers_its_middle_is_found_whole():
     masks = disc(SHAPE, (24, 26), (24, 38), 13)
     assert masks.all(0).any()
     assert iou(dt.segment_moving(two_dynamics(masks)).labels, masks) > 0.8
-
-
-def smooth_noise(seed):
-    """One texture whatever the seed, so that only a seam tells two of them apart."""
-    return gaussian_filter(np.random.default_rng(seed).standard_normal(SHAPE), 2)
-
-
-@pytest.mark.parametrize(
-    "masks",
-    [
-        disc(SHAPE, (22, 27), (25, 36), 13),
-        disc(SHAPE, (18, -30), (30, 80), 12),
-        np.indices(SHAPE)[2] < 12 + np.indices(SHAPE)[0],
-    ],
-    ids=["creeping", "entering", "sweeping"],
-)
-def test_a_region_is_found_by_its_outline_alone(masks):
-    labels = dt.segment_moving(np.where(masks, smooth_noise(0), smooth_noise(1))).labels
-    assert iou(labels, masks) > 0.9
-    assert not labels[~masks.any(axis=(1, 2))].any()
-
-
-def test_an_outline_that_stays_put_or_pans_with_the_scene_is_no_seam():
-    still = disc(SHAPE, (24, 16), (24, 16), 11)
-    video = np.where(still, smooth_noise(0), smooth_noise(1))
-    assert not seam_masks(video)[0].any()
-    pan = np.array([np.roll(video[0], time, axis=1) for time in range(len(video))])
-    assert not seam_masks(pan)[0].any()
 
 
 def test_water_alone_is_one_region(water):
@@ -198,16 +168,3 @@ def test_the_real_boat(real_file, gray):
     labels = dt.segment_moving(dt.read_video(real_file("video/boat.mp4"), gray=gray)).labels
     assert iou(labels, truth) > 0.75
     assert not labels[:29].any()
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("travel", [0.12, 0.28])
-@pytest.mark.parametrize(
-    "names", [("sea", "grass"), ("grass", "fountain"), ("fountain", "sea"), ("flag", "boiling")]
-)
-def test_one_real_texture_drifting_over_another(real_file, names, travel):
-    files = [real_file(f"video/{name}.avi") for name in names]
-    clips = [dt.read_video(file, size=(96, 118), gray=True, start=90, stop=150) for file in files]
-    course = {"start": (0.45, 0.5 - travel), "end": (0.55, 0.5 + travel)}
-    video, masks = crossing(*clips, carried=False, equalise=True, **course)
-    assert iou(dt.segment_moving(video).labels, masks) > 0.8
