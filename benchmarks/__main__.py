@@ -7,7 +7,17 @@ from benchmarks.harness import measure
 from benchmarks.page import write_page
 from benchmarks.scale import measure_scale
 
-TOPICS = ["textures", "files", "distances", "n4sid", "regions", "events", "moving", "scale"]
+TOPICS = [
+    "textures",
+    "inference",
+    "files",
+    "distances",
+    "n4sid",
+    "regions",
+    "events",
+    "moving",
+    "scale",
+]
 
 chosen = sys.argv[1:] or TOPICS
 if unknown := set(chosen) - set(TOPICS):

@@ -24,11 +24,10 @@ has the checks. Inputs are simulated. Short jobs can vary by a third from run to
 ratios by more from one machine to another.
 """
 LIMITS = """\
-Some jobs stand near a floor. Synthesis and the Martin matrix spend over half their time in one
-matrix product. Finding events must decode every frame, or lose exact cuts and changes of speed,
-and decoding alone takes about half of PySceneDetect's time. Reading a GIF and writing an mp4 are
-nearly all the work of a codec that the peer uses too. pandas reads a long CSV faster than
-`read_tracks` does, but importing it takes longer than either needs for a file of these sizes.
+Reading and writing files, and finding events in one, are mostly the work of a codec or a parser
+that the peer uses too, so they need only keep pace. Synthesis and the Martin matrix spend over
+half their time in one matrix product. With values missing at random the smoother's gain never
+settles, so it loops over the steps in Python, where statsmodels' loop is compiled.
 """
 GROWTH = """\
 ## How cost grows

@@ -19,6 +19,7 @@ __getattr__, __dir__, __all__ = export(
         "methods.models.texture": ["TextureModel"],
         "data.model_file": ["load_model", "save_model"],
         "methods.models.kalman": ["kalman_filter", "kalman_smoother", "Estimates"],
+        "methods.models.local_ar": ["fit_local_ar", "LocalAR"],
         "methods.models.refinement": ["refine"],
         "methods.models.state_space": ["StateSpace"],
         "methods.models.n4sid": ["n4sid"],

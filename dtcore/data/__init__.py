@@ -18,6 +18,7 @@ __getattr__, __dir__, __all__ = export(
         "datasets.clips": ["Origin", "PACKAGED", "load_clip", "load_clips", "own_clip"],
         "datasets.crossings": ["boat_clip", "canoe_clip", "crossing"],
         "datasets.patches": ["SHAKY", "cut_patches", "shaky_patches"],
+        "datasets.plants": ["load_plant"],
         "datasets.splices": ["Shot", "bikes", "interview", "splice"],
         "gait_sets": ["captured_gaits", "filmed_walkers", "wearable_gaits"],
         "simulators": ["simulate"],

@@ -41,3 +41,29 @@ def mismatch(these, those):
     assert len(these) == len(those)
     gaps = np.abs(np.subtract.outer(these, those))
     return gaps[linear_sum_assignment(gaps)].max()
+
+
+def nfoursid_plant(u, y, order, horizon):
+    """nfoursid's model of a plant, in innovation form by SciPy's Riccati solver."""
+    import pandas as pd
+    from nfoursid.nfoursid import NFourSID
+
+    frame = pd.DataFrame({"u": u - u.mean(), "y": y - y.mean()})
+    peer = NFourSID(frame, output_columns=["y"], input_columns=["u"], num_block_rows=horizon)
+    peer.subspace_identification()
+    found, noise = peer.system_identification(rank=order)
+    A, C, noise = found.a, found.c, (noise + noise.T) / 2
+    R, S, Q = noise[:1, :1], noise[1:, :1], noise[1:, 1:]
+    P = solve_discrete_are(A.T, C.T, Q, R, s=S)
+    K = (A @ P @ C.T + S) / (C @ P @ C.T + R)
+    return StateSpace(A, K, C, mean=y.mean(), B=found.b, D=found.d, input_mean=u.mean())
+
+
+def held_back_errors(model, u, y):
+    """RMS errors on the second half by SciPy: one step ahead, and from the input alone."""
+    A, B, C, D, K = model.A, model.B, model.C, model.D, model.K
+    half, both = len(y) // 2, np.c_[u - model.input_mean, y - model.mean]
+    predictor = (A - K @ C, np.c_[B - K @ D, K], C, np.c_[D, 0], 1)
+    _, ahead, states = dlsim(predictor, both)
+    alone = dlsim((A, B, C, D, 1), both[half:, 0], x0=states[half])[1]
+    return np.sqrt(np.mean((np.c_[ahead[half:], alone] - both[half:, 1:]) ** 2, axis=0))

@@ -32,13 +32,13 @@ def maximise_transition(
     def errors(F: Array) -> Array:
         return symmetric(future - 2 * F @ ahead.T + F @ past @ F.T)
 
-    def expected_log_likelihood(F: Array, Q: Array) -> float:
-        if spectral_radius(F[:, :n]) >= LARGEST_POLE:
+    def expected_log_likelihood(F: Array, Q: Array, limit: float) -> float:
+        if spectral_radius(F[:, :n]) >= limit:
             return -np.inf
         S = solve_lyapunov(F[:, :n], Q)
         return _gaussian(Q + jitter, errors(F), length) + _gaussian(S + jitter, first, n_sequences)
 
-    best = expected_log_likelihood(F, Q)
+    best = expected_log_likelihood(F, Q, 1)
     for _ in range(MOST_STEPS):
         A, before = F[:, :n], best
         inverse = pseudo_inverse(S := solve_lyapunov(A, Q))
@@ -47,13 +47,12 @@ def maximise_transition(
         new_Q = symmetric(errors(new_F) + Q @ gradient @ Q + n_sequences * Q) / (
             length + n_sequences
         )
-        # The best of the halved steps, not the first that gains: that may end so near the unit
-        # circle that no later step can leave it.
-        steps = [(F + size * (new_F - F), Q + size * (new_Q - Q)) for size in STEP_SIZES]
-        for step in steps:
-            if (score := expected_log_likelihood(*step)) > best:
+        # A pole may go only half way to the unit circle: nearer, no later step could leave it.
+        limit = min((1 + spectral_radius(A)) / 2, LARGEST_POLE)
+        for size in STEP_SIZES:
+            step = F + size * (new_F - F), Q + size * (new_Q - Q)
+            if (score := expected_log_likelihood(*step, limit)) > best:
                 (F, Q), best = step, score
-            elif best > before:
                 break
         if not best > before + SMALL_GAIN:
             break

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from dtcore.methods.checks import Array, as_count
 from dtcore.methods.models.dynamics import stabilise
 from dtcore.methods.models.hankel import as_inputs, as_track, window_covariance
+from dtcore.methods.models.refinement import refine
 from dtcore.methods.models.riccati import steady_state_gain
 from dtcore.methods.models.state_space import StateSpace
 
@@ -56,8 +57,9 @@ def n4sid(
     -----
     The projection of the future on the past has the canonical-variate weighting, so its
     singular values are correlations. A pole that least squares puts outside the unit circle
-    is reflected inside, which keeps its frequency. Time is linear in ``T``, and memory does
-    not grow with it.
+    is reflected inside, which keeps its frequency. With inputs that would spoil the forecasts
+    of a plant that really is unstable, so `refine` then fits the rest again. Time is linear in
+    ``T``, and without inputs memory does not grow with it.
     """
     y = as_track(track, min_samples=MIN_SAMPLES)
     p = y.shape[1]
@@ -74,14 +76,20 @@ def n4sid(
         covariance = _covariance(signals, longest + 1, mean, scale)
         # Samples beyond the track's memory add only noise. But in a window much shorter than
         # half a cycle, a rhythm looks like a drift, and a model of low order would miss it.
-        memory = _memory(covariance, width, len(y) - longest)
-        needed = max(memory, _quarter_cycle(covariance, width))
+        # Inputs, if there are any, account for the rhythm.
+        memory = _memory(covariance, p, width, len(y) - longest)
+        needed = memory if u.size else max(memory, _quarter_cycle(covariance, p))
         horizon = min(max(2 * needed, (order or 1) + 1), longest)
     covariance = _covariance(signals, 2 * horizon, mean, scale)
     n_windows = len(y) - 2 * horizon + 1
     order = order or _count_states(covariance, p, width, n_windows)
-    to_state = _state_map(*_past_and_future(covariance, p, width), order, n_windows)
-    weights, noise = _regress(covariance, to_state, p, width, 1 - 1 / max(len(y), 1000))
+    past, future, cross = _past_and_future(covariance, p, width)
+    # A plant's inputs explain most of its variance, so "weak" is judged against its forecast error.
+    weak = float(
+        np.mean((future - cross @ np.linalg.solve(past, cross.T)).diagonal()[:p]) if u.size else 1
+    )
+    to_state = _state_map(past, future, cross, order, n_windows, weak)
+    weights, noise, moved = _regress(covariance, to_state, p, width, 1 - 1 / max(len(y), 1000))
     n = len(to_state)
     (A, B), (C, D) = (np.hsplit(rows, [n]) for rows in np.vsplit(weights, [n]))
     noise += np.diag(1e-6 * np.diag(noise) + NOISE_FLOOR)
@@ -91,9 +99,10 @@ def n4sid(
     x0 = _first_state(A, K, C, R, start - pushes @ D.T, pushes @ B.T)
     units, input_units = scale[:p, None], scale[p:]
     plant = {"B": B / input_units, "D": D * units / input_units, "input_mean": mean[p:]}
-    return StateSpace(
+    model = StateSpace(
         A, K / units.T, C * units, x0, R * units * units.T, mean[:p], **plant if u.size else {}
     )
+    return refine(model, y, inputs=u) if moved and u.size else model
 
 
 def _checked_horizon(horizon: int | None, order: int, n_samples: int, p: int, width: int) -> int:
@@ -143,12 +152,12 @@ def _covariance(y: Array, length: int, mean: Array, scale: Array) -> Array:
     return covariance + NOISE_FLOOR * np.eye(len(covariance))
 
 
-def _memory(covariance: Array, p: int, n_windows: int) -> int:
+def _memory(covariance: Array, p: int, width: int, n_windows: int) -> int:
     """How many past samples help to predict the next, by Akaike's corrected criterion."""
     # Block k of the Cholesky diagonal is the error of predicting from k samples.
     pivots = np.diag(np.linalg.cholesky(covariance))
-    log_error = 2 * np.log(pivots).reshape(-1, p).sum(axis=1)
-    n_weights = np.arange(len(log_error)) * p + (p + 1) / 2
+    log_error = 2 * np.log(pivots).reshape(-1, width)[:, :p].sum(axis=1)
+    n_weights = np.arange(len(log_error)) * width + (p + 1) / 2
     spare = np.maximum(n_windows - n_weights - (p + 1) / 2, 1e-3)
     return int(np.argmin(log_error + 2 * p * n_weights / spare))
 
@@ -188,12 +197,12 @@ def _count_states(covariance: Array, p: int, width: int, n_windows: int) -> int:
 
 
 def _state_map(
-    past: Array, future: Array, cross: Array, order: int | None, n_windows: int
+    past: Array, future: Array, cross: Array, order: int | None, n_windows: int, weak: float = 1
 ) -> Array:
     """The matrix that turns the past into a state of unit covariance."""
     # With few windows any past predicts any future, so weak directions are held back.
-    from_past = _whitener(past + np.eye(len(past)) * 0.01 * len(past) / n_windows)
-    from_future = _whitener(future + np.eye(len(future)) * 10 * len(future) / n_windows)
+    from_past = _whitener(past + np.eye(len(past)) * 0.01 * weak * len(past) / n_windows)
+    from_future = _whitener(future + np.eye(len(future)) * 10 * weak * len(future) / n_windows)
     weighted = from_future @ cross @ from_past.T
     # Its right singular vectors. LAPACK's SVD can fail to converge on clustered values.
     directions = np.linalg.eigh(weighted.T @ weighted)[1].T[::-1]
@@ -223,17 +232,21 @@ def _whitener(covariance: Array) -> Array:
 
 def _regress(
     covariance: Array, to_state: Array, p: int, width: int, max_radius: float
-) -> tuple[Array, Array]:
-    """The weights and the residual covariance of ``[x(t+1); y] = [A B; C D] [x; u] + noise``."""
+) -> tuple[Array, Array, bool]:
+    """Fit ``[x(t+1); y] = [A B; C D] [x; u] + noise``.
+
+    This gives the weights, the noise's covariance, and whether a pole had to be moved.
+    """
     n, half = to_state.shape
     # All four are linear in one window, so its covariance gives theirs.
     root = np.linalg.cholesky(covariance[: half + width, : half + width])
     given = np.vstack([to_state @ root[:half], root[half + p :]])
     target = np.vstack([to_state @ root[width:], root[half : half + p]])
     weights = np.linalg.lstsq(given.T, target.T)[0].T
-    weights[:n, :n] = stabilise(weights[:n, :n], max_radius)
+    A = weights[:n, :n].copy()
+    weights[:n, :n] = stabilise(A, max_radius)
     residual = target - weights @ given
-    return weights, residual @ residual.T
+    return weights, residual @ residual.T, not np.array_equal(A, weights[:n, :n])
 
 
 def _first_state(A: Array, K: Array, C: Array, R: Array, start: Array, pushes: Array) -> Array:

@@ -111,16 +111,17 @@ def _refine_track_model(
 def _with_hidden_state(model: StateSpace) -> Regressions:
     """A model with the same likelihood, whose state the outputs do not fully reveal.
 
-    In innovation form they do, so the smoother learns nothing and EM would stand still. Any
-    covariance from 0 to the inverse system's inverse observability Gramian can be added to the
-    state's and taken from the noise (Faurre). This adds half of the most.
+    In innovation form they do, so the smoother learns nothing and EM would stand still. But a
+    covariance ``X⁻¹`` can be added to the state's and taken from the noise (Faurre), leaving noise
+    of full rank, if ``X - Fᵀ X F`` exceeds ``CᵀR⁻¹C``, where ``F = A - K C``.
     """
     system = model.system
     A, C, K, R = model.A, model.C, model.K, system.R
     if spectral_radius(A - K @ C) >= 1:  # the same spectrum, with the zeros inside the circle
         K, R = steady_state_gain(A, C, 1e-12 * solve_lyapunov(A, K @ R @ K.T), R, K)
-    gramian = solve_lyapunov((A - K @ C).T, C.T @ np.linalg.solve(R, C))
-    added = pseudo_inverse(gramian, 1e-10) / 2
+    F, information = A - K @ C, C.T @ np.linalg.solve(R, C)
+    X = solve_lyapunov(F.T, information + solve_lyapunov(F.T, information))
+    added = pseudo_inverse(X, 1e-10)
     Q = symmetric(K @ R @ K.T + added - A @ added @ A.T)
     S, R = K @ R - A @ added @ C.T, R - C @ added @ C.T
     B, D = model.input_matrices

@@ -9,7 +9,14 @@ from scipy.signal import dlsim, lfilter
 from dtcore import distance_matrix, n4sid
 from dtcore.data.gait_sets import filmed_walkers
 from dtcore.data.simulators.walker import GAITS
-from tests.oracles.n4sid import mismatch, nfoursid_poles, random_system, simulate
+from tests.oracles.n4sid import (
+    held_back_errors,
+    mismatch,
+    nfoursid_plant,
+    nfoursid_poles,
+    random_system,
+    simulate,
+)
 
 
 @pytest.mark.parametrize(
@@ -155,3 +162,12 @@ def test_recovers_how_inputs_act():
 def test_bad_inputs_are_refused(inputs, cause):
     with pytest.raises(ValueError, match=cause):
         n4sid(np.sin(np.arange(50)), inputs=inputs)
+
+
+@pytest.mark.parametrize("name", ["dryer", "ballbeam"])
+def test_predicts_a_real_plant_as_well_as_nfoursid(name, real_file):
+    u, y = np.loadtxt(real_file(f"plants/{name}.dat"), unpack=True)
+    model = n4sid(y[:500], 4, inputs=u[:500])
+    peer = nfoursid_plant(u[:500], y[:500], 4, horizon=10)
+    assert (held_back_errors(model, u, y) < 1.01 * held_back_errors(peer, u, y)).all()
+    assert np.abs(model.poles).max() < 1
