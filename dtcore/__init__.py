@@ -26,6 +26,8 @@ __getattr__, __dir__, __all__ = export(
         "methods.recognition.martin": ["subspace_angles", "martin_distance"],
         "methods.recognition.cepstrum": ["cepstral_distance"],
         "methods.recognition.binet_cauchy": ["binet_cauchy_kernel", "binet_cauchy_distance"],
+        "methods.recognition.divergences": ["kl_divergence", "bhattacharyya_distance"],
+        "methods.recognition.kernel_texture": ["fit_kernel_texture", "KernelTexture"],
         "methods.recognition.distance_matrix": ["distance_matrix"],
         "methods.recognition.corpus": ["fit_models"],
         "methods.recognition.clustering": ["cluster_models", "Clusters"],

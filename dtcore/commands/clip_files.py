@@ -1,4 +1,4 @@
-"""The videos or tracks that `distances` and `classify` compare, read one at a time."""
+"""The videos or tracks that the commands on recognition compare, read one at a time."""
 
 import sys
 import warnings
@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
+from importlib import import_module
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -21,13 +22,15 @@ MOST_NAMED = 10
 Reader = Callable[[Path], Any]
 
 
-def add_comparison_options(parser: ArgumentParser) -> None:
+def add_comparison_options(parser: ArgumentParser, several: bool = False) -> None:
     """Add the options that say how clips are read and compared."""
     parser.add_argument(
         "--metric",
-        choices=["auto", "martin", "binet-cauchy", "cepstral"],
-        default="auto",
-        help="auto (the default) needs no common view; the others are the paper's",
+        action="append" if several else "store",
+        default=None if several else "auto",
+        help="auto (the default) needs no common view; martin, binet-cauchy, cepstral, kl, "
+        "kl-state, bhattacharyya, bhattacharyya-state, kernel-martin or your MODULE:FUNCTION "
+        "compare models" + "; repeat it to score several" * several,
     )
     parser.add_argument(
         "--fps",
@@ -35,9 +38,13 @@ def add_comparison_options(parser: ArgumentParser) -> None:
         help="compare at this rate, and take clips that record none to have it "
         "(default: the lowest among the clips)",
     )
-    models = parser.add_argument_group("the paper's metrics")
+    models = parser.add_argument_group("metrics on models")
     models.add_argument("--order", type=int, help="states (default: 20 for video, 6 for tracks)")
-    models.add_argument("--horizon", type=int, help="steps to compare (default: infinite)")
+    models.add_argument(
+        "--horizon",
+        type=int,
+        help="steps to compare (default: infinite, or 5 for kl and bhattacharyya)",
+    )
     models.add_argument("--discount", type=float, help="for binet-cauchy (default: 0.9)")
     models.add_argument(
         "--zeros", action="store_true", default=None, help="martin on tracks: eq. 10 in full"
@@ -49,14 +56,54 @@ def add_comparison_options(parser: ArgumentParser) -> None:
     tracks.add_argument("--interpolate", action="store_true", help="fill gaps along a line")
 
 
-def metric_options(args: Namespace) -> dict[str, Any]:
-    """The arguments that `DynamicsClassifier` and `clip_distances` share."""
-    given = {name: getattr(args, name) for name in ("horizon", "discount", "zeros")}
-    given = {name: value for name, value in given.items() if value is not None}
-    if args.metric == "auto" and (given or args.order is not None):
+def add_rule_option(parser: ArgumentParser) -> None:
+    """Add ``--rule``."""
+    parser.add_argument(
+        "--rule",
+        choices=["auto", "nearest", "svm"],
+        default="auto",
+        help="how distances give a label (default: svm for --metric auto, else nearest)",
+    )
+
+
+def own_function(name: str) -> Callable[..., Any]:
+    """The function that ``MODULE:FUNCTION`` names. The module may lie in the current folder."""
+    module, _, function = name.partition(":")
+    if not all(part.isidentifier() for part in [*module.split("."), function]):
+        raise ValueError(f"name your function as MODULE:FUNCTION, such as mine:apart; got {name!r}")
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    try:
+        found = getattr(import_module(module.removesuffix(".py")), function, None)
+    except ModuleNotFoundError as error:
+        raise ValueError(f"cannot import {name}, from {folder} or Python's path: {error}") from None
+    if not callable(found):
+        raise ValueError(f"the module {module} has no function called {function}")
+    return found
+
+
+def metric_options(args: Namespace, name: str) -> dict[str, Any]:
+    """The arguments that `DynamicsClassifier` and `clip_distances` share, for this metric."""
+    from dtcore.methods.recognition.corpus import METRICS
+    from dtcore.methods.recognition.distance_matrix import checked_metric
+
+    given = {option: getattr(args, option) for option in ("horizon", "discount", "zeros")}
+    given = {option: value for option, value in given.items() if value is not None}
+    if args.metric in ("auto", ["auto"]) and (given or args.order is not None):
         flag = next(iter(given), "order")
-        raise ValueError(f"--{flag} applies to the paper's metrics; choose one with --metric")
-    return {"metric": args.metric, "order": args.order, "metric_params": given}
+        raise ValueError(f"--{flag} applies to the metrics on models; choose one with --metric")
+    if ":" in name:
+        return {"metric": own_function(name), "order": args.order, "metric_params": {}}
+    return {"metric": checked_metric(name, METRICS), "order": args.order, "metric_params": given}
+
+
+def labelled_clips(folder: Path) -> tuple[list[Path], list[str]]:
+    """The clips in a folder of classes, and the class of each."""
+    from dtcore.data.clip_folders import clips_by_class
+
+    paths, labels, skipped = clips_by_class(folder)
+    announce_skipped(folder, skipped)
+    return paths, labels
 
 
 def expand(names: Iterable[str | Path]) -> list[Path]:
@@ -143,7 +190,9 @@ def _video_reader(paths: list[Path], args: Namespace) -> tuple[Reader, list[str]
         elif args.size is None and by_size[info.size]["size"] != tuple(args.crop or info.size)[-2:]:
             notes.append("reduced likewise")
         options = plan[path] = by_size[info.size] | {"gray": True}
-        if args.metric != "auto" and options["size"] != (size := plan[paths[0]]["size"]):
+        if args.metric not in ("auto", ["auto"]) and options["size"] != (
+            size := plan[paths[0]]["size"]
+        ):
             options["size"] = size
             notes.append(f"resized to {size[0]}x{size[1]} like the first; --size sets this")
         notes += _rate_note(info.fps, strides[path])

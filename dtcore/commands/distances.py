@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    paths, options = expand(args.files), metric_options(args)
+    paths, options = expand(args.files), metric_options(args, args.metric)
     if len(paths) < 2:
         raise ValueError(f"distances need at least two clips, got only {paths[0]}")
     if args.clusters is not None and not 1 <= args.clusters <= len(paths):

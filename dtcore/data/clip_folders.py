@@ -55,6 +55,25 @@ def clips_in(folder: Path) -> tuple[list[Path], list[Path]]:
     return found, sorted({*clips, *pictures, *texts, *others} - set(found))
 
 
+def clips_by_class(folder: Path) -> tuple[list[Path], list[str], list[Path]]:
+    """The clips in a folder that has one folder for each class, their classes, and other files."""
+    classes = [path for path in visible(folder) if path.is_dir()] if folder.is_dir() else []
+    if len(classes) < 2:
+        raise ValueError(
+            f"{folder} must be a folder that holds one folder of clips for each of two or more "
+            f"classes, but it holds {len(classes)}"
+        )
+    paths, labels, skipped = [], [], [path for path in visible(folder) if path not in classes]
+    for members in classes:
+        found, others = clips_in(members)
+        if not found:
+            raise ValueError(f"{members} holds no videos, tracks or frames")
+        paths += found
+        labels += [members.name] * len(found)
+        skipped += others
+    return paths, labels, skipped
+
+
 def track_files(path: FilePath) -> list[Path]:
     """A track's file, or the tracks in and below a folder, whatever videos lie beside them."""
     if not Path(path).is_dir():

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy.linalg import block_diag, solve_discrete_lyapunov, solve_sylvester
+from scipy.spatial.distance import cdist
 
 from dtcore.methods.models.state_space import StateSpace
 
@@ -109,3 +110,45 @@ def in_basis(model, T):
     return StateSpace(
         T @ model.A @ back, T @ model.K, model.C @ back, T @ model.x0, mean=model.mean
     )
+
+
+def gaussian_of(model, horizon, outputs=True):
+    """The mean and covariance of some outputs, as a linear map of the first state and noises."""
+    A, C = model.A, model.C
+    p, n = C.shape
+    if hasattr(model, "K"):
+        noise, into_state, into_output = model.R, model.K, np.eye(p)
+    else:
+        noise = block_diag(model.Q, np.diag(model.R))
+        into_state, into_output = np.eye(n, n + p), np.eye(p, n + p, n) * outputs
+    start = solve_discrete_lyapunov(A, into_state @ noise @ into_state.T)
+    causes = block_diag(start, *[noise] * horizon)
+    state, rows = np.eye(n, len(causes)), []
+    for t in range(horizon):
+        now = np.eye(len(noise), len(causes), n + t * len(noise))
+        rows.append(C @ state + into_output @ now)
+        state = A @ state + into_state @ now
+    return np.tile(model.mean.ravel(), horizon), np.vstack(rows) @ causes @ np.vstack(rows).T
+
+
+def gaussian_divergences(one, other):
+    """The Kullback-Leibler divergence and the Bhattacharyya distance, as textbooks give them."""
+    (m1, S1), (m2, S2) = one, other
+    d, S = m1 - m2, (S1 + S2) / 2
+    l1, l2, average = (np.linalg.slogdet(matrix)[1] for matrix in (S1, S2, S))
+    kl = (np.trace(np.linalg.solve(S2, S1 + np.outer(d, d))) - len(d) + l2 - l1) / 2
+    return kl, d @ np.linalg.solve(S, d) / 8 + (average - (l1 + l2) / 2) / 2
+
+
+def kernel_martin(a, b):
+    """The Martin distance between kernel textures, with the kernel written out."""
+
+    def gramian(one, other):
+        frames = [model.frames.reshape(len(model.frames), -1) for model in (one, other)]
+        product = one.weights.T @ np.exp(-cdist(*frames, "sqeuclidean") / 2) @ other.weights
+        inverse = np.linalg.inv(one.A.T)
+        return solve_sylvester(inverse, -other.A, inverse @ product)
+
+    own = [solve_discrete_lyapunov(model.A.T, np.eye(model.order)) for model in (a, b)]
+    cross = np.linalg.slogdet(gramian(a, b))[1]
+    return np.sqrt(sum(np.linalg.slogdet(Q)[1] for Q in own) - 2 * cross)

@@ -6,6 +6,8 @@ __getattr__, __dir__, __all__ = export(
     __name__,
     {
         "corpus": ["clip_distances"],
-        "texture_features": ["COVARIANCE_WEIGHT", "texture_features"],
+        "cross_validation": ["held_out_labels"],
+        "svm": ["DistanceSVM"],
+        "local_statistics": ["COVARIANCE_WEIGHT", "texture_features"],
     },
 )

@@ -44,6 +44,17 @@ def binet_cauchy_kernel(
     mean
         Add each model's mean to its outputs, so that centring the fit does not change their
         meaning. ``False`` compares only the motion about the mean.
+
+    Returns
+    -------
+    float
+        The kernel.
+
+    Examples
+    --------
+    >>> a = dt.StateSpace(0.5, 0, 1, x0=1)
+    >>> round(dt.binet_cauchy_kernel(a, a, discount=1), 4)
+    1.3333
     """
     one, other = _short_outputs(a, b, discount, horizon, mean, shift=False)
     return _compound_trace(one, other, as_count(order, "order"))
@@ -62,6 +73,17 @@ def binet_cauchy_distance(
 
     The arguments are those of `binet_cauchy_kernel`. At order 1 this is the Euclidean distance
     between the discounted outputs, in the units of the data.
+
+    Returns
+    -------
+    float
+        The distance, not its square.
+
+    Examples
+    --------
+    >>> a, b = dt.StateSpace(0, 0, 1, x0=1), dt.StateSpace(0, 0, 1, x0=4)
+    >>> round(dt.binet_cauchy_distance(a, b), 4)
+    3.0
     """
     order = as_count(order, "order")
     one, other = _short_outputs(a, b, discount, horizon, mean, shift=order == 1)

@@ -17,6 +17,17 @@ def cepstral_distance(a: Any, b: Any) -> float:
     Both need ``A``, ``K`` and ``C``, and must be stable and minimum phase; their orders may
     differ. The whole series is summed, in closed form, so a pole near the unit circle costs no
     accuracy.
+
+    Returns
+    -------
+    float
+        The distance, not its square.
+
+    Examples
+    --------
+    >>> a, b = dt.StateSpace(0.5, 0.5, 1), dt.StateSpace(0.9, 0.9, 1)
+    >>> round(dt.cepstral_distance(a, b) ** 2, 4)
+    0.7527
     """
     (poles1, zeros1), (poles2, zeros2) = _poles_and_zeros(a), _poles_and_zeros(b)
     plus, minus = np.concatenate([poles1, zeros2]), np.concatenate([poles2, zeros1])

@@ -19,7 +19,8 @@ from dtcore.methods.recognition.distance_matrix import (
     checked_metric,
     distance_matrix,
 )
-from dtcore.methods.recognition.texture_features import texture_features
+from dtcore.methods.recognition.kernel_texture import fit_kernel_texture
+from dtcore.methods.recognition.local_statistics import texture_features
 from dtcore.methods.recognition.track_features import track_features
 
 METRICS = ("auto", *MODEL_METRICS)
@@ -35,7 +36,11 @@ class ClipError(ValueError):
 
 
 def fit_models(
-    clips: Iterable[ArrayLike], order: int | None = None, *, n_jobs: int | None = -1
+    clips: Iterable[ArrayLike],
+    order: int | None = None,
+    *,
+    kernel: bool = False,
+    n_jobs: int | None = -1,
 ) -> list[Any]:
     """A model of each clip, all of one order, ready for `distance_matrix`.
 
@@ -46,16 +51,32 @@ def fit_models(
     order
         The number of states. Raising it keeps more detail, and needs longer clips. The default
         is 20 for videos and 6 for tracks, or the most that every clip allows if that is less.
+    kernel
+        Fit videos by `fit_kernel_texture`, for the metric ``"kernel-martin"``.
     n_jobs
         How many clips joblib fits at once: by default one thread for each core. Inside
         ``with joblib.parallel_config(backend="dask")`` the clips go to the cluster.
+
+    Returns
+    -------
+    list
+        The models, in the order of the clips.
+
+    Examples
+    --------
+    >>> videos = np.random.default_rng(0).random((2, 12, 8, 8))
+    >>> dt.fit_models(videos)[0]
+    TextureModel(order=11, frame_shape=(8, 8))
     """
     clips = as_corpus(clips)
     if order is not None:
-        return _for_each(partial(_fit, order=as_count(order, "order")), clips, n_jobs)[0]
+        fit = fit_kernel_texture if kernel else _fit
+        return _for_each(partial(fit, order=as_count(order, "order")), clips, n_jobs)[0]
     models = _for_each(_fit_at_usual_order, clips, n_jobs)[0]
     orders = {model.order for model in models}
-    return models if len(orders) == 1 else fit_models(clips, min(orders), n_jobs=n_jobs)
+    if kernel or len(orders) > 1:
+        return fit_models(clips, min(orders), kernel=kernel, n_jobs=n_jobs)
+    return models
 
 
 def clip_features(clips: Iterable[ArrayLike], *, n_jobs: int | None = -1) -> tuple[Array, str]:
@@ -72,9 +93,21 @@ def clip_distances(
     metric_params: dict[str, Any] | None = None,
     n_jobs: int | None = -1,
 ) -> Array:
-    """``(N, N)`` distances between videos or tracks, with the options of `DynamicsClassifier`."""
-    if checked_metric(metric, METRICS) != "auto":
-        models = fit_models(clips, order, n_jobs=n_jobs)
+    """The distances between videos or tracks, with the options of `DynamicsClassifier`.
+
+    Returns
+    -------
+    (N, N) array
+        Symmetric, with zeros on the diagonal.
+
+    Examples
+    --------
+    >>> from dtcore.methods.recognition import clip_distances
+    >>> clip_distances(np.random.default_rng(0).random((3, 12, 8, 8))).shape
+    (3, 3)
+    """
+    if (metric := checked_metric(metric, METRICS)) != "auto":
+        models = fit_models(clips, order, kernel=metric == "kernel-martin", n_jobs=n_jobs)
         return distance_matrix(models, n_jobs=n_jobs, **matrix_options(metric, metric_params))
     from scipy.spatial.distance import pdist, squareform
 

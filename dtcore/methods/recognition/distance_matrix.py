@@ -14,14 +14,23 @@ from dtcore.methods.checks import Array, as_count, check_choice
 from dtcore.methods.recognition.binet_cauchy import DISCOUNT
 from dtcore.methods.recognition.binet_cauchy_block import binet_cauchy_block, binet_cauchy_group
 from dtcore.methods.recognition.cepstrum import cepstral_distance
+from dtcore.methods.recognition.divergences import (
+    HORIZON,
+    bhattacharyya_block,
+    kl_block,
+    processes,
+)
+from dtcore.methods.recognition.kernel_texture import check_kernel_textures, kernel_martin_block
 from dtcore.methods.recognition.martin import martin_block, martin_group, uses_zeros
 from dtcore.methods.recognition.systems import as_systems
 
 Metric = str | Callable[[Any, Any], float]
 
-MODEL_METRICS = ("martin", "binet-cauchy", "cepstral")
+DIVERGENCES = ("kl", "kl-state", "bhattacharyya", "bhattacharyya-state")
+MODEL_METRICS = ("martin", "binet-cauchy", "cepstral", *DIVERGENCES, "kernel-martin")
 MAX_PAIRS = 250_000_000  # 2 GB of distances
 STATES_PER_BLOCK = 3200  # a block holds a few square arrays of this side, 80 MB each
+VALUES_PER_BLOCK = STATES_PER_BLOCK**2
 
 
 def distance_matrix(
@@ -43,10 +52,12 @@ def distance_matrix(
         Models with as many outputs, as `fit_models` gives; up to 250 million pairs.
     metric
         ``"martin"``, ``"binet-cauchy"`` (of order 1) or, for scalar models, ``"cepstral"``;
-        or your own function of two models. Without ``others`` it is taken to be symmetric, and
-        is called once for each pair.
+        ``"kl"`` (the mean of both directions) or ``"bhattacharyya"``, with ``"-state"`` added to
+        compare states; ``"kernel-martin"``, for the models of `fit_kernel_texture`; or your own
+        function of two models. Without ``others`` that is taken to be symmetric, and is called
+        once for each pair.
     horizon
-        As in `martin_distance` and `binet_cauchy_distance`.
+        As in `martin_distance`, `binet_cauchy_distance` and `kl_divergence`.
     zeros
         As in `martin_distance`. If any model has no ``K``, all are compared on ``(A, C)``.
     discount, mean
@@ -59,6 +70,12 @@ def distance_matrix(
     -------
     (len(models), len(others)) array
         Without ``others`` it is exactly symmetric, with zeros on the diagonal.
+
+    Examples
+    --------
+    >>> models = [dt.StateSpace(pole, pole, 1) for pole in (0.5, 0.6, 0.9)]
+    >>> dt.distance_matrix(models)[0].round(2)
+    array([0.  , 0.14, 0.87])
     """
     metric = checked_metric(metric, MODEL_METRICS)
     rows = _as_list(models, "models")
@@ -87,6 +104,20 @@ def distance_matrix(
         # Measured from their average, the means are small and cancel without loss.
         origin = models[0].mean + sum(m.mean - models[0].mean for m in models) / len(models)
         prepare, compare = partial(binet_cauchy_group, origin=origin, **options), binet_cauchy_block
+    elif metric in DIVERGENCES:
+        name, _, space = str(metric).partition("-")
+        models = processes(models, horizon or HORIZON, space or "image")
+        orders = np.array([process.lags.shape[1] for process in models])
+        side = orders.max() * len(models[0].lags)
+        size = VALUES_PER_BLOCK // (orders.max() * max(len(models[0].mean), STATES_PER_BLOCK))
+        size = max(min(size, VALUES_PER_BLOCK // side**2), 1)
+        prepare, compare = list, kl_block if name == "kl" else bhattacharyya_block
+    elif metric == "kernel-martin":
+        check_kernel_textures(rows + columns)
+        length = max(len(model.frames) for model in rows + columns)
+        width = max(rows[0].frames[0].size, STATES_PER_BLOCK)
+        size = max(VALUES_PER_BLOCK // (length * width), 1)
+        prepare, compare = list, partial(kernel_martin_block, horizon=horizon)
     else:
         function = metric if callable(metric) else cepstral_distance
         prepare, compare = list, partial(_pair_by_pair, function)

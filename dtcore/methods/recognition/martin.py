@@ -42,10 +42,21 @@ def subspace_angles(a: Any, b: Any, *, horizon: int | None = None, zeros: bool =
         together. With ``False``, or for a model without ``K`` such as a texture, only ``(A, C)``
         is compared: the orders must then be equal, and there are that many angles.
 
+    Returns
+    -------
+    array
+        The angles.
+
     Notes
     -----
     Where a pole of one model is a zero of the other, the printed procedure loses a dimension.
     This returns the limit as the two approach each other, which is what eq. 9 gives.
+
+    Examples
+    --------
+    >>> a, b = dt.StateSpace(0.5, 0.5, 1), dt.StateSpace(0.9, 0.9, 1)
+    >>> dt.subspace_angles(a, b, zeros=False).round(3)
+    array([0.814])
     """
     return np.arccos(_pair_cosines(a, b, horizon, zeros))
 
@@ -55,6 +66,17 @@ def martin_distance(a: Any, b: Any, *, horizon: int | None = None, zeros: bool =
 
     The arguments are those of `subspace_angles`. The mean, the first state and the size of the
     noise play no part. A cosine below 1e-16 counts as 1e-16, so the distance is always finite.
+
+    Returns
+    -------
+    float
+        The distance, not its square.
+
+    Examples
+    --------
+    >>> a, b = dt.StateSpace(0.5, 0.5, 1), dt.StateSpace(0.9, 0.9, 1)
+    >>> round(dt.martin_distance(a, b) ** 2, 4)
+    0.7527
     """
     return float(martin_from_cosines(_pair_cosines(a, b, horizon, zeros)))
 
@@ -115,6 +137,11 @@ def pairwise_cosines(first: Sequence[System], second: Sequence[System]) -> Array
     return result
 
 
+def gramian_cosines(Q11: Array, Q12: Array, Q22: Array) -> Array:
+    """The cosines of the subspace angles, from the blocks of eq. 11 if ``C`` is orthonormal."""
+    return _cosines(_whitener(Q11, np.inf) @ Q12 @ _whitener(Q22, np.inf).mT)
+
+
 def _pair_cosines(a: Any, b: Any, horizon: int | None, zeros: bool) -> Array:
     systems = as_systems([a, b])
     horizon = None if horizon is None else as_count(horizon, "horizon")
@@ -157,11 +184,11 @@ def _lyapunov_blocks(rows: MartinGroup, columns: MartinGroup) -> tuple[Array, Ar
     return Q[..., left[:, None], left], Q[..., left[:, None], right], Q[..., right[:, None], right]
 
 
-def _whitener(Q: Array) -> Array:
+def _whitener(Q: Array, worst: float = WORST_CONDITION) -> Array:
     """``W`` with ``W Q Wᵀ = I``, or NaN where ``Q`` is too nearly singular."""
     scale = np.sqrt(Q.diagonal(axis1=-2, axis2=-1))[..., None, :]
     values, vectors = np.linalg.eigh(np.nan_to_num(Q / scale / scale.mT, posinf=0, neginf=0))
-    values[values[..., 0] * WORST_CONDITION <= values[..., -1]] = np.nan
+    values[values[..., 0] * worst <= values[..., -1]] = np.nan
     return vectors.mT / np.sqrt(values)[..., None] / scale
 
 

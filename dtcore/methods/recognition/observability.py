@@ -18,14 +18,18 @@ def cross_gramians(
     The solution is ``Q = Σₜ (A₁ᵗ)ᵀ C₁ᵀC₂ A₂ᵗ``. The result is ``(N₁, N₂, n₁, n₂)``, for stacks
     of ``N₁`` and ``N₂`` systems. If both are one stack, nothing below the diagonal is solved.
     """
-    products = _output_products(C1, C2)
+    return solve_stein(A1, A2, output_products(C1, C2), horizon, upper=C1 is C2)
+
+
+def solve_stein(A1: Array, A2: Array, products: Array, horizon: int | None, upper: bool) -> Array:
+    """`cross_gramians` from every ``C₁ᵀC₂``, which are overwritten."""
     n_rows = len(A1)
     side = max(A1.shape[1], A2.shape[1])
     both = np.concatenate([np.pad(A, [(0, 0), *[(0, side - A.shape[1])] * 2]) for A in (A1, A2)])
     steps = list(doublings(both, horizon))
     # One row of pairs at a time stays in the processor's cache.
     for row, pairs in enumerate(products):
-        first = row * (C1 is C2)
+        first = row * upper
         Q = start = np.ascontiguousarray(pairs[first:])
         n1, n2 = Q.shape[1:]
         for step in steps:
@@ -35,7 +39,7 @@ def cross_gramians(
     return products
 
 
-def _output_products(C1: Sequence[Array], C2: Sequence[Array]) -> Array:
+def output_products(C1: Sequence[Array], C2: Sequence[Array]) -> Array:
     """``C₁ᵀC₂`` for every pair, from one large product."""
 
     def part(outputs: Sequence[Array], start: int) -> Array:

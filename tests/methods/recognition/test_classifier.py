@@ -64,6 +64,19 @@ def test_votes_as_scikit_learn_does_on_the_same_distances(metric):
     np.testing.assert_allclose(ours.predict_proba(clips[1::2]), theirs.predict_proba(queries))
 
 
+@pytest.mark.parametrize("metric", ["martin", "kl", "bhattacharyya-state", "kernel-martin"])
+def test_an_svm_on_any_metric(metric):
+    rng = np.random.default_rng(0)
+    views = rng.standard_normal((2, 2, 36)) * [[[1]], [[3]]]
+    labels = np.arange(12) % 2
+    clips = [rng.standard_normal((40, 2)) @ views[k] + rng.normal(0, 0.3, (40, 36)) for k in labels]
+    clips = np.reshape(clips, (12, 40, 6, 6))
+    classifier = DynamicsClassifier(metric, 2, rule="svm").fit(clips[:8], labels[:8])
+    assert (classifier.predict(clips[8:]) == labels[8:]).all()
+    sure = classifier.predict_proba(clips[8:])[range(4), labels[8:]]
+    assert sure.min() > 0.5 and sure.max() < 1
+
+
 def test_a_tie_goes_to_the_nearest():
     clips, labels = tracks(count=1)
     assert DynamicsClassifier(n_neighbors=2).fit(clips, labels).score(clips, labels) == 1
@@ -77,6 +90,7 @@ def test_refusals_name_the_cause():
     for options, X, y, message in [
         ({"metric": "nearest"}, clips, labels, "metric must be"),
         ({"n_neighbors": 3}, clips, labels, "only 2 training"),
+        ({"rule": "svm", "n_neighbors": 1}, clips, labels, "no number of neighbours"),
         ({}, clips, labels[:1], "as many labels"),
         ({"metric": "martin"}, videos, labels, "frame sizes"),
     ]:

@@ -1,11 +1,12 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from dtcore import cluster_models, distance_matrix
-from tests.oracles.distances import scalar_model
+from dtcore import StateSpace, cluster_models, distance_matrix, fit_texture, kl_divergence, n4sid
+from tests.oracles.distances import in_basis, random_model, scalar_model
 
 
 def test_groups_models_by_their_poles():
@@ -45,3 +46,25 @@ def test_identical_models_leave_no_group_empty():
 def test_refusals_name_the_cause(distances, k, message):
     with pytest.raises(ValueError, match=message):
         cluster_models(distances, k)
+
+
+@pytest.mark.parametrize("kind", ["texture", "track"])
+def test_the_mean_of_one_model_in_several_bases_is_that_model(kind):
+    rng = np.random.default_rng(0)
+    if kind == "track":
+        model = random_model(0, radius=0.6)
+        model = replace(model, K=0.2 * model.K)
+        copy = in_basis(model, rng.standard_normal((3, 3)))
+    else:
+        model = fit_texture(rng.standard_normal((30, 4, 4)).cumsum(axis=0), 3)
+        T = np.linalg.qr(rng.standard_normal((3, 3)))[0]
+        copy = replace(model, A=T @ model.A @ T.T, C=model.C @ T.T, Q=T @ model.Q @ T.T)
+    (mean,) = cluster_models(np.zeros((2, 2)), 1, [model, copy]).means
+    assert type(mean) is type(model) and kl_divergence(model, mean) < 1e-5
+
+
+def test_a_mean_is_nearer_the_truth_than_most_members():
+    truth = StateSpace(0.8, 0.8, 1)
+    models = [n4sid(truth.simulate(150, seed=seed), 1) for seed in range(12)]
+    (mean,) = cluster_models(distance_matrix(models), 1, models).means
+    assert kl_divergence(truth, mean) < np.quantile([kl_divergence(truth, m) for m in models], 0.25)

@@ -18,17 +18,21 @@ MAX_BLOCKS = 48
 SMALLEST_SIDE = 4
 RING = [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)]
 COVARIANCE_WEIGHT = 1 / 12  # so that it does not outweigh the patterns
+LAGS = (1, 2, 4)
+CORRELATION_WEIGHT = 2 / 3  # likewise
 
 
 def texture_features(video: ArrayLike) -> Array:
     """A vector that describes a video's motion, to be compared by Euclidean distance.
 
-    The video is made grey and each pixel's mean over time is removed. Two things are then
+    The video is made grey and each pixel's mean over time is removed. Three things are then
     pooled over the frame:
 
     - the covariance of the 27 values in a 3 x 3 x 3 neighbourhood, as a matrix logarithm;
     - how often each pattern of brighter and darker neighbours occurs in the three planes through
-      a pixel (local binary patterns), in the video and in its frame-to-frame differences.
+      a pixel (local binary patterns), in the video and in its frame-to-frame differences;
+    - the canonical correlations of a 3 x 3 patch with itself 1, 2 and 4 frames later. They say
+      how fast the picture is renewed, and depend little on blur or on the direction of motion.
 
     A large video is sampled at 48 blocks, so the cost is bounded.
 
@@ -36,11 +40,23 @@ def texture_features(video: ArrayLike) -> Array:
     ----------
     video
         ``(T, H, W)`` or ``(T, H, W, 3)``, at least 4 x 4 x 4, and best from 35 x 32 x 32 up.
+
+    Returns
+    -------
+    (1941,) array
+        The three parts, in that order.
+
+    Examples
+    --------
+    >>> from dtcore.methods.recognition import texture_features
+    >>> texture_features(np.random.default_rng(0).random((10, 8, 8))).shape
+    (1941,)
     """
     video = as_video(video, min_frames=SMALLEST_SIDE, varying=True)
     if min(video.shape[1:3]) < SMALLEST_SIDE:
         raise ValueError(f"frames must be at least 4 x 4 pixels, got {video.shape[1:3]}")
     covariance, patterns, used = np.zeros((27, 27)), np.zeros((6, 256)), 0
+    lagged = np.zeros((1 + len(LAGS), 9, 9))
     for block in _blocks(video.shape[:3]):
         motion = to_gray(video[block]).astype(float)
         motion -= motion[0]  # so that a still pixel becomes exactly zero
@@ -49,6 +65,7 @@ def texture_features(video: ArrayLike) -> Array:
             motion = (motion / size).astype(np.float32)
             values = sliding_window_view(motion, [n - 2 for n in motion.shape]).reshape(27, -1)
             covariance += size**2 * (values @ values.T)
+            lagged += size**2 * _lagged_products(values[9:18], len(motion) - 2)
             # A pixel counts by how much it moves, so a still background or a black bar does not.
             activity = size * motion[:, 1:-1, 1:-1].std(axis=0).astype(float)
             patterns[:3] += _pattern_counts(motion, activity)
@@ -58,7 +75,9 @@ def texture_features(video: ArrayLike) -> Array:
     if not (covariance.any() and patterns.any()):
         raise ValueError("the video's brightness is constant, or changes only along its border")
     shares = patterns / patterns.sum(axis=1, keepdims=True)
-    return np.concatenate([COVARIANCE_WEIGHT * _logarithm(covariance), np.sqrt(shares).ravel()])
+    logarithm = COVARIANCE_WEIGHT * _logarithm(covariance)
+    correlations = CORRELATION_WEIGHT * _canonical_correlations(lagged)
+    return np.concatenate([logarithm, np.sqrt(shares), correlations], axis=None)
 
 
 def _blocks(shape: tuple[int, ...]) -> list[tuple[slice, ...]]:
@@ -88,6 +107,20 @@ def _pattern_counts(motion: Array, activity: Array) -> Array:
             codes += neighbour > centre
         counts.append(np.bincount(codes.ravel(), weights, minlength=256))
     return np.array(counts)
+
+
+def _lagged_products(patches: Array, length: int) -> Array:
+    """Sums of products of ``(9, length x places)`` patches, at lag 0 and at each of `LAGS`."""
+    total = patches.shape[1]
+    shifts = [min(lag, length - 1) * total // length for lag in (0, *LAGS)]
+    sums = [patches[:, k:] @ patches[:, : total - k].T * (total / (total - k)) for k in shifts]
+    return np.array(sums, float)
+
+
+def _canonical_correlations(lagged: Array) -> Array:
+    variances, axes = np.linalg.eigh(lagged[0])
+    whiten = axes / np.sqrt(variances.clip(0) + (1e-5 * variances.mean() or 1))
+    return np.linalg.svd(whiten.T @ lagged[1:] @ whiten, compute_uv=False)
 
 
 def _logarithm(covariance: Array) -> Array:

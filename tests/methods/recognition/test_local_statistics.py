@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
+from scipy.signal import lfilter
 
-from dtcore.methods.recognition.texture_features import texture_features
+from dtcore.methods.recognition.local_statistics import CORRELATION_WEIGHT, texture_features
 
 
 def blobs(seed, smoothing=(1, 1, 2), shape=(36, 40, 40)):
@@ -44,3 +45,10 @@ def test_the_smallest_video_and_one_too_small():
     assert np.isfinite(texture_features(blobs(0, 0, (4, 4, 4)) > 0)).all()
     with pytest.raises(ValueError, match="4 x 4"):
         texture_features(blobs(0, 0, (30, 8, 3)))
+
+
+def test_canonical_correlations_are_the_powers_of_an_autoregressions_pole():
+    noise = np.random.default_rng(0).standard_normal((200, 64, 64))
+    video = gaussian_filter(lfilter([1], [1, 0.6], noise, axis=0), (0, 0.7, 0.7))
+    found = texture_features(video)[-27:].reshape(3, 9) / CORRELATION_WEIGHT
+    np.testing.assert_allclose(found, np.tile([[0.6], [0.6**2], [0.6**4]], 9), atol=0.04)
