@@ -7,6 +7,8 @@ parts:
       - file: notebooks/01-linear-systems
       - file: notebooks/02-compression-prediction
       - file: notebooks/03-synthesis
+      - file: notebooks/13-filtering
+      - file: notebooks/14-estimates
   - caption: Recognition
     numbered: 1
     chapters:
@@ -35,6 +37,7 @@ parts:
         sections:
           - file: book/manual/video
           - file: book/manual/textures
+          - file: book/manual/inference
           - file: book/manual/tracks
           - file: book/manual/recognition
           - file: book/manual/regions
@@ -47,6 +50,7 @@ parts:
       - file: book/data
       - file: book/api
       - file: book/commands
+      - file: book/accuracy
       - file: book/performance
       - file: book/versions
       - file: book/bibliography

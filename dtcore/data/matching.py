@@ -34,6 +34,17 @@ def read_clips(
         A file that records no rate is taken to be at this one.
     **options
         For `read_tracks` or `read_video`. ``start`` and ``stop`` count each file's own frames.
+
+    Returns
+    -------
+    sequence of arrays
+
+    Examples
+    --------
+    >>> rows = np.c_[np.arange(20) / 10, np.random.default_rng(0).random((20, 2))]
+    >>> np.savetxt("knee.csv", rows, delimiter=",", header="time,x,y", comments="")
+    >>> dt.read_clips(["knee.csv"], fps=5)[0].shape
+    (10, 2)
     """
     if isinstance(paths, str | Path) or not (files := [Path(p).expanduser() for p in paths]):
         raise ValueError(f"give a list of one or more files, got {paths!r}")

@@ -24,6 +24,10 @@ def save_model(path: FilePath, model: Any) -> None:
     """Write a model for `load_model`, under exactly the name given; ``model.save`` calls this.
 
     A name that ends in ``.mat`` gives a MATLAB file, and any other a NumPy ``.npz`` archive.
+
+    Examples
+    --------
+    >>> dt.save_model("model.mat", dt.StateSpace(A=0.9, K=0.5, C=1))
     """
     kinds = [name for name in MODELS if isinstance(model, getattr(dtcore, name))]
     if not kinds:
@@ -43,7 +47,18 @@ def save_model(path: FilePath, model: Any) -> None:
 
 
 def load_model(path: FilePath) -> Any:
-    """Read a model that its ``save`` wrote. Loading never runs code from the file."""
+    """Read a model that its ``save`` wrote. Loading never runs code from the file.
+
+    Returns
+    -------
+    A model of the class that was saved.
+
+    Examples
+    --------
+    >>> dt.StateSpace(A=0.9, K=0.5, C=1).save("model.npz")
+    >>> dt.load_model("model.npz").poles
+    array([0.9])
+    """
     with Path(path).open("rb") as file:
         try:
             return _model(_entries(file))

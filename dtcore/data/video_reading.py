@@ -72,7 +72,18 @@ def _view(info: VideoInfo, size: Any, gray: bool, start: int, stop: int | None, 
 
 
 def video_info(path: FilePath) -> VideoInfo:
-    """The frame rate, size and length of anything that `read_video` reads."""
+    """The frame rate, size and length of anything that `read_video` reads.
+
+    Returns
+    -------
+    VideoInfo
+
+    Examples
+    --------
+    >>> dt.write_video("grey.mp4", np.full((10, 32, 48), 128, np.uint8), fps=20)
+    >>> dt.video_info("grey.mp4").fps
+    20.0
+    """
     info = _open(path).info
     return replace(info, times=info.times.copy())  # the original is kept for the next call
 
@@ -126,6 +137,16 @@ def read_video(
         Decode faster and a little less exactly, which a small ``size`` hides.
     progress
         Show a progress bar.
+
+    Returns
+    -------
+    (T, H, W, 3) or (T, H, W) array
+
+    Examples
+    --------
+    >>> dt.write_video("grey.mp4", np.full((10, 32, 48), 128, np.uint8), fps=20)
+    >>> dt.read_video("grey.mp4", size=(16, 24), gray=True, stop=4).shape
+    (4, 16, 24)
     """
     source = _open(path)
     view = _view(source.info, size, gray, start, stop, crop)

@@ -33,6 +33,12 @@ class VideoInfo:
     pixel_aspect : float
         The width over the height of the pixels that `read_video` gives. It is from 0.9 to 1.1,
         since only those are left as they are stored.
+
+    Examples
+    --------
+    >>> dt.write_video("grey.mp4", np.full((10, 32, 48), 128, np.uint8), fps=20)
+    >>> dt.video_info("grey.mp4").size
+    (32, 48)
     """
 
     fps: float

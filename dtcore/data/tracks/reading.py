@@ -38,6 +38,13 @@ class TrackInfo:
         Samples per second, if the file records them.
     clock, step : str and float, or None
         The column that tells the time, and how far it moves in a frame, in its own unit.
+
+    Examples
+    --------
+    >>> rows = np.c_[np.arange(20) / 10, np.random.default_rng(0).random((20, 2))]
+    >>> np.savetxt("knee.csv", rows, delimiter=",", header="time,x,y", comments="")
+    >>> list(dt.track_info("knee.csv").left_out)
+    ['time']
     """
 
     columns: list[str]
@@ -79,6 +86,13 @@ def read_tracks(
     Returns
     -------
     ndarray of float64, shape (T, p)
+
+    Examples
+    --------
+    >>> rows = np.c_[np.arange(20) / 10, np.random.default_rng(0).random((20, 2))]
+    >>> np.savetxt("knee.csv", rows, delimiter=",", header="time,x,y", comments="")
+    >>> dt.read_tracks("knee.csv").shape
+    (20, 2)
     """
     with _naming(path):
         table, chosen, left_out, times = _open(Path(path), columns, joints, delimiter)
@@ -99,7 +113,19 @@ def track_info(
     joints: Iterable[str] | None = None,
     delimiter: str | None = None,
 ) -> TrackInfo:
-    """The channels and rate of what `read_tracks` gives with these options, and what it omits."""
+    """The channels and rate of what `read_tracks` gives with these options, and what it omits.
+
+    Returns
+    -------
+    TrackInfo
+
+    Examples
+    --------
+    >>> rows = np.c_[np.arange(20) / 10, np.random.default_rng(0).random((20, 2))]
+    >>> np.savetxt("knee.csv", rows, delimiter=",", header="time,x,y", comments="")
+    >>> list(dt.track_info("knee.csv").columns)
+    ['x', 'y']
+    """
     with _naming(path):
         table, chosen, left_out, times = _open(Path(path), columns, joints, delimiter)
     return TrackInfo(

@@ -102,6 +102,10 @@ def write_video(
         H.264 compression, from 0 to 51. Raising it gives a smaller, coarser file.
     pixel_aspect
         The width over the height of a pixel, as `video_info` gives it. A GIF ignores it.
+
+    Examples
+    --------
+    >>> dt.write_video("noise.gif", np.random.default_rng(0).random((5, 16, 16)), fps=10)
     """
     kind = video_format(path)
     if not 0.01 <= fps <= 10_000:

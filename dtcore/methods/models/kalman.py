@@ -36,6 +36,11 @@ class Estimates:
         ``y`` as those states describe it, in floats: without its noise, and with its gaps filled.
     log_likelihood : (T,) array
         The log density of each sample, given those before it. Their sum is that of all of ``y``.
+
+    Examples
+    --------
+    >>> dt.kalman_filter(np.ones((9, 1)), np.eye(2) / 2, [1, 1], np.eye(2), 1).covariances.shape
+    (9, 2, 2)
     """
 
     states: Array
@@ -214,6 +219,16 @@ def kalman_filter(
     start
         The mean and the covariance of ``x(0)``, as a pair. By default the state starts in its
         long-run distribution, for which ``A`` must be stable.
+
+    Returns
+    -------
+    Estimates
+
+    Examples
+    --------
+    >>> found = dt.kalman_filter([2.0, np.nan], A=0.5, C=1, Q=0.75, R=1)
+    >>> found.outputs.round(6)
+    array([1. , 0.5])
     """
     model = _checked(A, C, Q, R, start)
     return estimate(model, as_observations(y, model.mean.shape), smooth=False)
@@ -222,7 +237,18 @@ def kalman_filter(
 def kalman_smoother(
     y: ArrayLike, A: ArrayLike, C: ArrayLike, Q: ArrayLike, R: ArrayLike, *, start: Any = None
 ) -> Estimates:
-    """Estimate each state from all the samples. The arguments are those of `kalman_filter`."""
+    """Estimate each state from all the samples. The arguments are those of `kalman_filter`.
+
+    Returns
+    -------
+    Estimates
+
+    Examples
+    --------
+    >>> found = dt.kalman_smoother([np.nan, 2.0], A=0.5, C=1, Q=0.75, R=1)
+    >>> found.outputs.round(6)
+    array([0.5, 1. ])
+    """
     model = _checked(A, C, Q, R, start)
     return estimate(model, as_observations(y, model.mean.shape), smooth=True)
 

@@ -36,6 +36,12 @@ class LocalAR:
         The mean frame, about which the weights act.
     variance, noise : arrays shaped as a frame
         Each pixel's variance about the mean, and about its prediction.
+
+    Examples
+    --------
+    >>> video = np.random.default_rng(0).random((10, 8, 8))
+    >>> dt.fit_local_ar(video).log_likelihood(video).shape
+    (10, 8, 8)
     """
 
     weights: Array

@@ -5,7 +5,7 @@ import numpy as np
 from dtcore.methods.checks import Array
 from dtcore.methods.pca import principal_components
 
-ROUNDS = 10
+ROUNDS = 20
 
 
 def fill_missing(frames: Array, missing: Array, order: int) -> Array:
@@ -20,8 +20,11 @@ def fill_missing(frames: Array, missing: Array, order: int) -> Array:
     for pixel in gappy:
         seen = ~missing[:, pixel]
         filled[:, pixel] = np.interp(times, times[seen], filled[seen, pixel])
-    for _ in range(ROUNDS if len(gappy) else 0):
-        parts = principal_components(filled, order)
+    # Only the rest of its frame can improve a guess, so a frame that is lost whole keeps its line.
+    unknown = missing[:, gappy] & ~missing.all(axis=1, keepdims=True)
+    # The rank grows slowly, or one component would simply memorise the first guess.
+    for rank in np.geomspace(1, order, ROUNDS).round().astype(int) if unknown.any() else []:
+        parts = principal_components(filled, rank)
         expected = parts.states @ parts.basis[gappy].T + parts.mean[gappy]
-        filled[:, gappy] = np.where(missing[:, gappy], expected, filled[:, gappy])
+        filled[:, gappy] = np.where(unknown, expected, filled[:, gappy])
     return filled

@@ -60,6 +60,12 @@ def n4sid(
     is reflected inside, which keeps its frequency. With inputs that would spoil the forecasts
     of a plant that really is unstable, so `refine` then fits the rest again. Time is linear in
     ``T``, and without inputs memory does not grow with it.
+
+    Examples
+    --------
+    >>> model = dt.n4sid(np.sin(0.3 * np.arange(100)))
+    >>> model.order, round(float(np.angle(model.poles).max()), 2)
+    (2, 0.3)
     """
     y = as_track(track, min_samples=MIN_SAMPLES)
     p = y.shape[1]

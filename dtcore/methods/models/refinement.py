@@ -39,6 +39,17 @@ def refine(
         For a `StateSpace` with inputs: ``(T, m)``, or a list if ``y`` is one.
     tolerance
         Stop when an iteration raises the log-likelihood by less than this for each value.
+
+    Returns
+    -------
+    StateSpace or TextureModel
+        A texture's ``states`` are those that the smoother finds in ``y``, end to end.
+
+    Examples
+    --------
+    >>> y = dt.StateSpace(A=0.9, K=0.5, C=1).simulate(2000, seed=0)
+    >>> dt.refine(dt.StateSpace(A=0.5, K=0.2, C=1), y).poles.round(1)
+    array([0.9])
     """
     if not isinstance(model, StateSpace | TextureModel):
         raise ValueError(f"refine takes a StateSpace or a TextureModel, got {type(model).__name__}")

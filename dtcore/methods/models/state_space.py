@@ -43,6 +43,12 @@ class StateSpace:
         output, where ``u`` is the input less ``input_mean``. Without inputs both are ``None``.
     input_mean : array_like, shape (m,), optional
         The input at which the system rests; zero by default.
+
+    Examples
+    --------
+    >>> plant = dt.StateSpace(A=0.5, K=0.2, C=1, B=1)
+    >>> plant.simulate(4, inputs=[1, 0, 0, 0], noise=False).ravel()
+    array([0.  , 1.  , 0.5 , 0.25])
     """
 
     A: Array
