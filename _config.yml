@@ -29,6 +29,7 @@ sphinx:
   config:
     # Jupyter Book's own list, less Thebe, which points at a CDN.
     extensions:
+      - dtcore.commands.site_extension
       - jupyter_book
       - myst_nb
       - sphinx.ext.autodoc
@@ -47,7 +48,9 @@ sphinx:
     autodoc_typehints: none
     bibtex_default_style: plain
     default_role: code
+    exercise_style: solution_follow_exercise # or a link in a solution's bar takes the tap
     html_css_files: [book.css]
+    html_js_files: [[book.js, {defer: defer, priority: 400}]] # before MathJax
     html_static_path: [book/_static]
     html_theme_options:
       navbar_persistent: [] # or the search box appears twice

@@ -7,4 +7,3 @@ dependencies:
   - pip:
       - -c constraints.txt
       - -e .[book,course]
-      - jupyterlab

@@ -2,7 +2,6 @@ format: jb-book
 root: book/index
 parts:
   - caption: Dynamic textures
-    numbered: 1
     chapters:
       - file: notebooks/01-linear-systems
       - file: notebooks/02-compression-prediction
@@ -10,13 +9,11 @@ parts:
       - file: notebooks/13-filtering
       - file: notebooks/14-estimates
   - caption: Recognition
-    numbered: 1
     chapters:
       - file: notebooks/04-distances
       - file: notebooks/05-texture-recognition
       - file: notebooks/06-gaits
   - caption: Segmentation
-    numbered: 1
     chapters:
       - file: notebooks/07-regions
       - file: notebooks/08-moving-boundary

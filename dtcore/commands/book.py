@@ -54,6 +54,10 @@ def run(args: Namespace) -> None:
         files[path.relative_to(root).as_posix()] = site.for_reading(notebook)
     print("Rendering the pages", file=sys.stderr)
     html = site.render(files, config, "book/_toc.yml", _output())
+    for path in notebooks:
+        site.offer_download(
+            json.loads(path.read_bytes()), html / "_sources" / path.relative_to(root)
+        )
     if args.check and (found := [s for path in paths for s in surprises(path, notebooks[path])]):
         raise ValueError("\n  ".join(["some results are not as expected:", *found]))
     print(f"The book is at {html / 'index.html'}")

@@ -97,8 +97,20 @@ def read_chapter(path: Path) -> Chapter:
 
 
 def chapter_paths() -> list[Path]:
-    """The numbered notebooks."""
-    return sorted(book_folder().glob("notebooks/[0-9]*.ipynb"))
+    """The numbered notebooks in reading order, and then any that the contents do not list."""
+    listed = (book_folder() / "book/_toc.yml").read_text(encoding="utf-8")
+    paths = sorted(book_folder().glob("notebooks/[0-9]*.ipynb"))
+    return sorted(paths, key=lambda path: len(listed.partition(f"notebooks/{path.stem}")[0]))
+
+
+def short_name(path: Path) -> str:
+    """A chapter's name without its file's number, which is not its place in the book."""
+    return path.stem.split("-", 1)[-1]
+
+
+def title_of(notebook: dict[str, Any]) -> str:
+    """A notebook's first line, which is its heading."""
+    return "".join(notebook["cells"][0]["source"]).partition("\n")[0].lstrip("# ")
 
 
 def find_chapter(name: str) -> Chapter:

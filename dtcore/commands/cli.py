@@ -17,13 +17,14 @@ COMMANDS = {
     "distances": "the distances between the dynamics of videos or tracks",
     "classify": "label videos or tracks by their nearest training examples",
     "book": "run the chapters and build the book",
+    "lab": "open the chapters in JupyterLab",
     "run": "run one chapter with other parameters, or on your own files",
     "sweep": "run one chapter over a grid of parameters",
     "copy": "copy the book's notebooks and pages out for editing",
     "data": "list or download the real data",
-    "course": "make and grade a course of four assignments",
+    "course": "make and grade a course of six assignments",
 }
-EXTRAS = {"book": "book", "run": "book", "sweep": "book", "course": "course"}
+EXTRAS = {"book": "book", "lab": "book", "run": "book", "sweep": "book", "course": "course"}
 
 
 def command_parser(name: str) -> ArgumentParser:

@@ -1,6 +1,6 @@
 """Copy the book's notebooks, pages and settings into a folder, for editing.
 
-Inside that folder, `dtcore book`, `run` and `sweep` use your copies.
+Inside that folder, `dtcore book`, `lab`, `run` and `sweep` use your copies.
 """
 
 import shutil

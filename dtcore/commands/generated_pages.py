@@ -10,6 +10,7 @@ from typing import Any
 
 from PIL import Image
 
+from dtcore.commands.chapters import title_of
 from dtcore.commands.cli import COMMANDS, command_parser
 from dtcore.commands.execution import LIBRARIES, recorded
 from dtcore.display.figures import image_tag
@@ -18,8 +19,8 @@ from dtcore.display.results import table_html
 Notebooks = dict[str, dict[str, Any]]
 
 
-def _link(chapter: str, content: str, anchor: str = "") -> str:
-    return f'<a href="../notebooks/{escape(chapter)}.html{anchor}">{content}</a>'
+def _address(chapter: str) -> str:
+    return f"../notebooks/{escape(chapter)}.html"
 
 
 def gallery(notebooks: Notebooks) -> str:
@@ -30,9 +31,11 @@ def gallery(notebooks: Notebooks) -> str:
             image = Image.open(BytesIO(b64decode("".join(figure["png"]))))
             image.thumbnail((640, 640))
             number = figure["figure"]
-            picture = _link(chapter, image_tag(image, figure["alt"]), f"#fig-{number}")
+            link = f'<a href="{_address(chapter)}#fig-{number}">'
+            picture = f"{link}{image_tag(image, figure['alt'])}</a>"
             text = f"{escape(figure['caption'].split('. ')[0].rstrip('.'))}."
             caption = f"<b>Fig. {number}.</b> {text} <em>{escape(figure['data'])}</em>"
+            caption += f" {link}{escape(title_of(notebook))}</a>"
             card = f'<figure class="dt-figure">{picture}<figcaption>{caption}</figcaption></figure>'
             cards.append((number, card))
     return f'<div class="dt-gallery">{"".join(card for _, card in sorted(cards))}</div>'
@@ -40,18 +43,30 @@ def gallery(notebooks: Notebooks) -> str:
 
 def verdicts(notebooks: Notebooks) -> str:
     """One row for each claim that a chapter tested."""
-    claims = [(name, claim) for name, nb in notebooks.items() for claim in recorded(nb, "claim")]
-    count = Counter(claim["verdict"] for _, claim in claims)
-    rows = "".join(
-        f'<tr class="dt-{claim["verdict"].split()[0]}">'
-        f"<td>{_link(chapter, escape(claim['section']))} {escape(claim['claim'])}</td>"
-        f"<td>{escape(claim['measured'])} <em>{escape(claim['data'])}</em></td>"
-        f'<td><b class="dt-verdict">{claim["verdict"].capitalize()}</b></td></tr>'
-        for chapter, claim in claims
-    )
+    claims = [
+        (_address(name), title_of(notebook), claim)
+        for name, notebook in notebooks.items()
+        for claim in recorded(notebook, "claim")
+    ]
+    count = Counter(claim["verdict"] for *_, claim in claims)
     return (
         f"<p>Of {len(claims)} claims, this build reproduced {count['reproduced']}, partly "
         f"reproduced {count['partly']}, and did not reproduce {count['not reproduced']}.</p>"
+    ) + verdict_table(claims)
+
+
+def verdict_table(claims: list[tuple[str, str, dict[str, str]]]) -> str:
+    """Claims, each with its chapter's address and title, as rows that link to their boxes."""
+    rows = "".join(
+        f'<tr class="dt-{claim["verdict"].split()[0]}">'
+        f"<td>{escape(claim['claim'])}<br>"
+        f'<a href="{address}#{claim["anchor"]}">{escape(title)} ({escape(claim["section"])})</a>'
+        f"</td><td>{escape(claim['measured'])} <em>{escape(claim['data'])}</em>"
+        + f"<br><b>Rule:</b> {escape(claim['rule'])}" * bool(claim["rule"])
+        + f'</td><td><b class="dt-verdict">{claim["verdict"].capitalize()}</b></td></tr>'
+        for address, title, claim in claims
+    )
+    return (
         '<div class="dt-table dt-verdicts tex2jax_ignore"><table><thead><tr><th>The claim</th>'
         f"<th>Our measurement</th><th>Verdict</th></tr></thead><tbody>{rows}</tbody></table></div>"
     )
@@ -61,7 +76,7 @@ def run_times(notebooks: Notebooks, seeds: dict[str, Any]) -> str:
     """Each chapter's data source, seed and run time."""
     rows = [
         (
-            name,
+            title_of(notebook),
             ", ".join(sorted({result["kind"] for result in recorded(notebook, "record")})),
             seeds[name],
             round(notebook["metadata"]["dtcore"]["seconds"]),

@@ -5,18 +5,13 @@
 `dtcore run CHAPTER --help` lists that chapter's parameters.
 """
 
-import re
-import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from dtcore.atomic import scratch_folder
 from dtcore.commands.chapters import add_chapter_arguments, data_parameters, find_chapter
 from dtcore.commands.options import check_output
-
-LINK_TO_PAGE = re.compile(r"\[([^\]]+)\]\((?!https?:)[^)\s]+\.(?:ipynb|md)(?:#[^)]*)?\)")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,6 +32,7 @@ def run(args: Namespace) -> None:
     from tqdm import tqdm
 
     from dtcore.commands.execution import execute, plan, save_json
+    from dtcore.commands.report import write_notebook, write_report
 
     chapter = find_chapter(args.chapter)
     given = {name: chapter.value(name, text) for name, text in args.parameters}
@@ -57,10 +53,10 @@ def run(args: Namespace) -> None:
     if outcome.error:
         save_json(failed, outcome.notebook)
         raise ValueError(f"{outcome.error}\n  The notebook as far as it ran: {failed}")
-    save_json(target, outcome.notebook)
+    write_notebook(outcome.notebook, target)
     failed.unlink(missing_ok=True)
     print("Rendering the report", file=sys.stderr)
-    _write_report(outcome.notebook, report)
+    write_report(outcome.notebook, report)
     print(f"Wrote {target}\nWrote {report / 'index.html'}")
 
 
@@ -78,29 +74,3 @@ def _check_video(path: str, reading: dict[str, Any]) -> None:
             "--size and --stop set this.",
             file=sys.stderr,
         )
-
-
-def _write_report(notebook: dict[str, Any], report: Path) -> None:
-    """A book of one chapter, in which links to the other pages become plain text."""
-    from dtcore.commands import site
-
-    def unlinked(cell: dict[str, Any]) -> dict[str, Any]:
-        if cell["cell_type"] != "markdown":
-            return cell
-        return {**cell, "source": LINK_TO_PAGE.sub(r"\1", "".join(cell["source"]))}
-
-    files = {
-        **site.pages("book/_static/*"),
-        **site.pages("book/*.bib"),
-        "references.md": b"# References\n\n```{bibliography}\n```\n",
-        "index.ipynb": site.for_reading(
-            {**notebook, "cells": list(map(unlinked, notebook["cells"]))}
-        ),
-        "_toc.yml": b"format: jb-book\nroot: index\nchapters:\n- file: references\n",
-    }
-    config = site.settings(links=False)
-    config["sphinx"]["config"]["suppress_warnings"] = ["myst.xref_missing"]
-    with scratch_folder(report) as scratch:
-        html = site.render(files, config, "_toc.yml", scratch)
-        shutil.rmtree(report, ignore_errors=True)
-        html.replace(report)

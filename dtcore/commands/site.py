@@ -11,9 +11,15 @@ from typing import Any
 import yaml
 
 from dtcore.commands.chapters import book_folder
+from dtcore.commands.execution import save_json
+from dtcore.commands.plain_notebook import markdown_cell, plain_notebook
 
 BINDER = "https://mybinder.org"
 MATHJAX = "tex-chtml.js"
+INSTALL = """\
+**To run this notebook** you need the book's library, `dtcore`. In a copy of {repository},
+run `pip install ".[book]"` and then `jupyter lab`. The `dtcore` on PyPI is another project.
+"""
 
 
 def settings(links: bool = True) -> dict[str, Any]:
@@ -42,6 +48,15 @@ def for_reading(notebook: dict[str, Any]) -> bytes:
             cell = {**cell, "metadata": {"tags": tags + hide, "mystnb": folded}}
         cells.append(cell)
     return json.dumps({**notebook, "cells": cells}).encode()
+
+
+def offer_download(notebook: dict[str, Any], target: Path) -> None:
+    """Put behind a page's download button a notebook that reads well and says what it needs."""
+    url = settings()["repository"]["url"]
+    note = INSTALL.format(repository=f"<{url}>" if url else "the book's repository")
+    cleared: dict[str, Any] = {"outputs": [], "execution_count": None}
+    cells = [cell | cleared if "outputs" in cell else cell for cell in notebook["cells"]]
+    save_json(target, plain_notebook(notebook | {"cells": [markdown_cell(note), *cells]}))
 
 
 def pages(pattern: str) -> dict[str, bytes]:

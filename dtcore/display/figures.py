@@ -54,6 +54,11 @@ def image_tag(image: Image.Image, alt: str, hidden: bool = False) -> str:
     return f'<img src="{image_url(image)}" alt="{escape(alt)}" {style}{" hidden" * hidden}>'
 
 
+def enlargeable(images: str) -> str:
+    """``images`` in the box that the book enlarges at a tap, on a phone."""
+    return f'<div class="dt-picture">{images}</div>'
+
+
 def show(
     figure: Figure, caption: str, *, alt: str, data: Data = None, number: int | None = None
 ) -> None:
@@ -61,7 +66,7 @@ def show(
     image = rendered(figure)
     publish(
         {
-            "text/html": captioned(image_tag(image, alt), caption, data, number),
+            "text/html": captioned(enlargeable(image_tag(image, alt)), caption, data, number),
             "image/png": b64encode(_encoded(image, "png", compress_level=1)).decode(),
             "text/plain": caption,
         },

@@ -10,7 +10,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from dtcore.display.captions import Data, captioned, publish
-from dtcore.display.figures import image_tag, rendered
+from dtcore.display.figures import enlargeable, image_tag, rendered
 
 # The chapter runner sets this: nobody is there to move a widget.
 PRERENDER = "DTCORE_PRERENDER"
@@ -51,7 +51,7 @@ def slider(
             f'aria-valuetext="{escape(texts[start])}" data-values="{escape(json.dumps(texts))}">'
             f"<output>{escape(texts[start])}</output></label>"
         )
-        pictures = "".join(picture(index, index != start) for index in range(len(choices)))
+        pictures = enlargeable("".join(picture(i, i != start) for i in range(len(choices))))
         publish({"text/html": captioned(control + pictures, caption, data), "text/plain": caption})
         return
 

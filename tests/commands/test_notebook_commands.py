@@ -15,6 +15,7 @@ from tempfile import mkdtemp
 import nbformat
 import psutil
 import pytest
+from nbformat.sign import NotebookNotary
 
 from dtcore.commands import execution, site
 from dtcore.commands.book import executed
@@ -50,6 +51,7 @@ def small_book(tmp_path, monkeypatch):
     shutil.copy(PROJECT / "_config.yml", folder)
     (folder / "notebooks/expected").mkdir(parents=True)
     monkeypatch.chdir(folder)
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "jupyter"))  # a run signs its notebook
     write_chapter("01-one")
 
 
@@ -178,16 +180,22 @@ def test_a_dead_kernel_is_a_failed_run(capsys):
 
 
 @pytest.mark.slow
-def test_run_writes_a_notebook_and_a_report():
+def test_run_writes_a_notebook_and_a_report(tmp_path):
     assert main(["run", "one", "-p", "order", "0"]) == 1
     assert Path("runs/01-one/01-one.failed.ipynb").exists()
-    assert main(["run", "one", "-p", "order", "8"]) == 0
+    Path("frames").mkdir()
+    assert main(["run", "one", "-p", "order", "8", "-p", "video", "frames"]) == 0
     assert not Path("runs/01-one/01-one.failed.ipynb").exists()
     notebook = json.loads(Path("runs/01-one/01-one.ipynb").read_bytes())
     assert execution.recorded(notebook, "record")[0]["value"] == 0.125
     report = Path("runs/01-one/report")
     page = (report / "index.html").read_text()
     assert "See another page." in page
+    assert page.index("<td>inverse</td><td>0.125</td>") < page.index("See another page.")
+    for file in Path("runs").rglob("*"):
+        assert file.is_dir() or tmp_path.name.encode() not in file.read_bytes(), file
+    assert Path("runs/01-one", notebook["metadata"]["papermill"]["parameters"]["video"]).is_dir()
+    assert NotebookNotary().check_signature(nbformat.read("runs/01-one/01-one.ipynb", 4))
     scripts = re.findall(r'<script[^>]* src="([^"?]+)', page)
     assert any("mathjax" in name for name in scripts)
     assert all((report / name).is_file() for name in scripts)
@@ -200,6 +208,25 @@ def test_links_appear_only_with_a_repository():
     config.write_text(config.read_text().replace('  url: ""', "  url: https://example.org/a/b"))
     assert site.settings()["html"]["use_repository_button"]
     assert site.settings()["launch_buttons"]["binderhub_url"]
+
+
+@pytest.mark.slow
+def test_binder_opens_the_copy_that_lab_writes():
+    config = Path("_config.yml")
+    config.write_text(config.read_text().replace('  url: ""', "  url: https://github.com/a/b"))
+    files = (
+        {
+            "index.md": b"# Book",
+            "notebooks/01-one.ipynb": write_chapter("01-one").read_bytes(),
+            "_toc.yml": b"format: jb-book\nroot: index\nchapters:\n- file: notebooks/01-one",
+        }
+        | site.pages("book/_static/*")
+        | site.pages("book/*.bib")
+    )
+    settings = site.settings()
+    settings["sphinx"]["config"]["suppress_warnings"] = ["myst.xref_missing"]
+    html = site.render(files, settings, "_toc.yml", Path())
+    assert 'urlpath=lab/tree/lab/one.ipynb"' in (html / "notebooks/01-one.html").read_text("utf-8")
 
 
 def test_copy_keeps_edits_and_leaves_out_solutions():
