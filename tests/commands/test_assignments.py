@@ -15,7 +15,7 @@ from dtcore.commands.cli import main
 from dtcore.project import PROJECT
 from tests.oracles.coursework import HIDDEN, SOLUTION, edited, hand_in, marks, role, solved
 
-NAMES = ["1-textures", "2-gaits", "3-level-sets", "4-gpca"]
+NAMES = ["1-textures", "2-gaits", "3-level-sets", "4-gpca", "5-kalman", "6-switching"]
 STORED = Path(__file__).parents[1] / "stored" / "course-1"
 # The mean and standard deviation of what 0.2.2 gave the students of that course.
 STORED_DATA = {
@@ -67,6 +67,33 @@ MISTAKES = {
         ("np.diff(active)) + 3", "np.diff(active)) + 1", "mystery"),
         ("for _ in range(rounds)", "for _ in range(1)", "refine"),
     ],
+    "5-kalman": [
+        ("A @ P @ A.T + Q", "A.T @ P @ A + Q", "predict"),
+        ("slogdet(2 * np.pi * spread)", "slogdet(spread)", "update"),
+        ("C @ P @ C.T + R", "C @ P @ C.T + np.diag(np.diag(R))", "update"),
+        ("        x, P = predict(", "        x, _ = predict(", "filter"),
+        ("covariances[t + 1] @ back.T", "back @ covariances[t + 1]", "smoother"),
+        ("(means[t + 1] - ahead)", "(means[t + 1] - means[t])", "smoother"),
+        ("smoother(gappy", "kalman_filter(gappy", "gap"),
+        ("squares = covariances + ", "squares = ", "maximise"),
+        ("squares[:-1].mean", "squares.mean", "maximise"),
+        (
+            "return model, np.array(history)",
+            "return maximise(y, *smoother(y, model)), history",
+            "em",
+        ),
+    ],
+    "6-switching": [
+        ("y[:-1] @ matrix.T", "y[:-1] @ matrix", "densities"),
+        ("filtered[-1] @ P", "P @ filtered[-1]", "forward"),
+        ("peaks = log_b.max(axis=1)", "peaks = np.zeros(len(log_b))", "forward"),
+        (" / (f[t] @ P)", " / (P @ f[t])", "backward"),
+        ("best[:, None] + np.log(P)", "best[:, None] + np.log(P.T)", "viterbi"),
+        ("path[::-1]", "path", "viterbi"),
+        ("np.sqrt(weights / weights.sum())", "(weights / weights.sum())", "maximise"),
+        ("*backward(filtered, P)", "filtered, backward(filtered, P)[1]", "em"),
+        ("M[1, 0] - M[0, 1]", "M[0, 1] - M[1, 0]", "mystery"),
+    ],
 }
 # Right answers, but the library's.
 BORROWED = {
@@ -87,7 +114,19 @@ BORROWED = {
         "return points[:, monomials(points.shape[1], degree)].prod(axis=2)",
         "from dtcore.methods.temporal import gpca; return gpca.veronese(points, degree)",
     ),
+    "5-kalman": (
+        "return A @ x, A @ P @ A.T + Q",
+        "from dtcore.methods.checks import as_count; as_count(1, 'n'); "
+        "return A @ x, A @ P @ A.T + Q",
+    ),
+    "6-switching": (
+        "best, winners = log_b[0], []",
+        "from dtcore.methods.checks import as_count; as_count(1, 'n'); "
+        "best, winners = log_b[0], []",
+    ),
 }
+ANSWERS = ["ocean_order", "stranger_gaits", "circle_iou", "switch_times"]
+ANSWERS += ["gap_guess", "mystery_turns"]
 
 
 def master(name):
@@ -161,10 +200,7 @@ def test_each_plausible_mistake_fails_the_test_of_its_step(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "answer"),
-    list(zip(NAMES, ["ocean_order", "stranger_gaits", "circle_iou", "switch_times"], strict=True)),
-)
+@pytest.mark.parametrize(("name", "answer"), list(zip(NAMES, ANSWERS, strict=True)))
 def test_solutions_hold_on_other_seeds_and_answers_change(name, answer):
     answers = set()
     for seed in (1, 2, 3, 2027):
@@ -246,7 +282,7 @@ def test_students_are_given_the_seed_and_no_secret(course, name):
         assert "BEGIN SOLUTION" not in text and "BEGIN HIDDEN" not in text
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", STORED_DATA)
 def test_an_assignment_of_0_2_2_keeps_its_imports_data_and_answers(name):
     notebook = nbformat.read(STORED / "source" / name / f"{name}.ipynb", 4)
     work = nbformat.read(STORED / "submitted" / "ann" / name / f"{name}.ipynb", 4)
@@ -272,12 +308,30 @@ def test_a_course_of_0_2_2_is_graded_as_it_was(tmp_path):
     assert marks(course)["ann", "4-gpca"]["score"] == "77.5"
     assert "Well argued" in (course / "feedback/ann/4-gpca/4-gpca.html").read_text("utf-8")
     assert not (course / "replaced").exists()
-    for name in NAMES:
+    for name in STORED_DATA:
         handout = Path("release", name, f"{name}.ipynb")
         assert (course / handout).read_bytes() == (STORED / handout).read_bytes()
         executed = nbformat.read(course / "autograded" / "ann" / name / handout.name, 4)
         outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
         assert not [output for output in outputs if output.output_type == "error"]
+
+
+@pytest.mark.slow
+def test_a_course_of_0_2_2_adds_the_new_assignments_and_keeps_the_rest(tmp_path, capsys):
+    course = shutil.copytree(STORED, tmp_path / "course")
+    assert main(["course", "add", str(course), "7-absent"]) == 1
+    assert main(["course", "add", str(tmp_path)]) == 1
+    assert main(["course", "add", str(course), "5-kalman"]) == 0
+    assert "can add 6-switching." in capsys.readouterr().out
+    assert main(["course", "add", str(course)]) == 0
+    for name in NAMES[4:]:
+        assert "SEED = 7" in (course / "release" / name / f"{name}.ipynb").read_text("utf-8")
+    for file in [*STORED.glob("source/*/*"), *STORED.glob("release/*/*")]:
+        assert (course / file.relative_to(STORED)).read_bytes() == file.read_bytes()
+    hand_in(course, "ann", "5-kalman", solved(course, "5-kalman"))
+    assert main(["course", "grade", str(course), "--timeout", "120"]) == 0
+    assert marks(course)["ann", "5-kalman"]["score"] == "70.0"
+    assert marks(course)["ann", "4-gpca"]["score"] == "77.5"
 
 
 @pytest.mark.site

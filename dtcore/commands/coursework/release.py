@@ -9,7 +9,7 @@ from traitlets.config import Config
 
 from dtcore.atomic import atomic_path
 from dtcore.commands.coursework.folder import CONFIG, Course, digest, refuse_wildcards
-from dtcore.methods.checks import as_count
+from dtcore.methods.checks import as_count, check_choice
 from dtcore.project import PROJECT
 
 MASTERS = PROJECT / "notebooks" / "assignments"
@@ -39,7 +39,7 @@ def init_course(folder: Path, seed: int | None = None) -> None:
     course = Course(folder)
     # After the first time the masters are the instructor's, to change or to delete.
     if "seed" not in course.ledger:
-        for master in sorted(MASTERS.glob("*.ipynb")):
+        for master in _stock().values():
             if (course.source / master.stem / master.name).exists():
                 print(f"Kept your own {master.name}, with its own SEED.")
             else:
@@ -54,8 +54,28 @@ def init_course(folder: Path, seed: int | None = None) -> None:
     course.submitted.mkdir(exist_ok=True)
     for assignment in course.assignments():
         print(f"{assignment}: {'released' if release(course, assignment) else 'up to date'}")
+    if new := sorted(_stock().keys() - course.ledger["released"].keys()):
+        print(f"`dtcore course add` can add {', '.join(new)}.")
     print(f"Hand out the folders in {course.release}.")
     print(f"Put what comes back in {course.submitted / 'STUDENT' / 'ASSIGNMENT'}.")
+
+
+def add_assignments(folder: Path, names: list[str]) -> None:
+    """Copy stock masters into a course and release them: ``names``, or all that it lacks."""
+    if not (folder / CONFIG).is_file():
+        raise FileNotFoundError(f"{folder} has no {CONFIG}; make it with `dtcore course init`")
+    course, stock = Course(folder), _stock()
+    for name in names:
+        check_choice(name, "NAME", stock)
+    for name in names or stock:
+        if name not in course.assignments():
+            target = course.source / name / stock[name].name
+            _copy_master(stock[name], target, course.ledger.get("seed", 0))
+    init_course(folder)
+
+
+def _stock() -> dict[str, Path]:
+    return {master.stem: master for master in sorted(MASTERS.glob("*.ipynb"))}
 
 
 def _copy_master(master: Path, target: Path, seed: int) -> None:
