@@ -10,7 +10,7 @@ from typing import Any
 
 from dtcore.project import PROJECT
 
-FILE_PARAMETERS = ("video", "tracks")
+FILE_PARAMETERS = ("video", "tracks", "folder")
 USUAL_COLLECTIONS = ["video", "mocap", "imu"]
 WORDS = {"true": True, "false": False, "none": None}
 
@@ -163,7 +163,7 @@ def data_parameters(chapter: Chapter, args: Namespace, given: dict[str, Any]) ->
         flag = f"--{next(iter(reading))}"
         if not {"video", "reading"} <= set(chapter.defaults):
             raise ValueError(f"{flag} applies to a video, and {chapter.name} reads none of yours")
-        if "video" not in given:
+        if not {"video", "folder"} & set(given):
             raise ValueError(f"{flag} applies to your own video: add -p video FILE")
         parameters["reading"] = given.get("reading", {}) | json.loads(json.dumps(reading))
     return parameters

@@ -16,6 +16,7 @@ COMMANDS = {
     "segment": "split a video into regions, events or moving regions",
     "distances": "the distances between the dynamics of videos or tracks",
     "classify": "label videos or tracks by their nearest training examples",
+    "evaluate": "score a method, or your own, on labelled clips or on a benchmark",
     "book": "run the chapters and build the book",
     "lab": "open the chapters in JupyterLab",
     "run": "run one chapter with other parameters, or on your own files",

@@ -198,7 +198,7 @@ def save_json(path: Path, content: Any) -> None:
 def recorded(notebook: dict[str, Any], field: str) -> list[dict[str, Any]]:
     """What a run stored with `record`, `claim` or `show`: field "record", "claim" or "figure"."""
     return [
-        {**note, "png": output["data"].get("image/png")} if field == "figure" else note
+        {**note, "png": output["data"].get("image/png")} if "figure" in note else note
         for cell in notebook["cells"]
         for output in cell.get("outputs", [])
         if (note := output.get("metadata", {}).get("dtcore", {})).get(field)

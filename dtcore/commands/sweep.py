@@ -1,4 +1,4 @@
-"""Run one chapter on every combination of some values, and tabulate and plot what it records.
+"""Run one chapter on every combination of some values, and compare its numbers and pictures.
 
     dtcore sweep linear-systems -p order 5 10 20 40 -p seed 0 1
 
@@ -6,14 +6,18 @@ Run the same command again to resume: finished runs are kept, and failed ones ar
 """
 
 import json
+import re
 import sys
 from argparse import ArgumentParser, Namespace
+from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
 from math import prod
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
+from zlib import crc32
 
 from dtcore.atomic import atomic_path
 from dtcore.commands.chapters import (
@@ -25,6 +29,7 @@ from dtcore.commands.chapters import (
 )
 
 MOST_RUNS = 10_000
+MOST_PICTURES = 24
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -72,17 +77,45 @@ def _workers(address: str | None) -> Iterator[None]:
         yield
 
 
+def _keep(notebook: dict[str, Any], folder: Path) -> None:
+    """Save a run's figures and videos, and last its numbers, which mark it as finished."""
+    from dtcore.commands.execution import recorded, save_json
+
+    figures = recorded(notebook, "alt")
+    videos = re.findall(r"data:video/mp4;base64,([\w+/=]+)", json.dumps(notebook))
+    files = {f"figure-{k}.png": "".join(note["png"]) for k, note in enumerate(figures, 1)}
+    for name, content in (files | {f"video-{k}.mp4": v for k, v in enumerate(videos, 1)}).items():
+        with atomic_path(folder / name) as scratch:
+            scratch.write_bytes(b64decode(content))
+    notes = [
+        {"file": name, "numbered": bool(note["figure"]), "data": note["data"]}
+        | {"digest": crc32(content.encode())}
+        for (name, content), note in zip(files.items(), figures)
+    ]
+    save_json(folder / "run.json", {"records": recorded(notebook, "record"), "figures": notes})
+
+
+def _main_figure(runs: list[list[dict[str, Any]]]) -> int:
+    """The first figure that differs between runs, taking those of the paper before the others."""
+    ranks = [
+        (len({figure["digest"] for figure in versions}) > 1, versions[0]["numbered"])
+        for versions in zip(*runs)
+    ]
+    return ranks.index(max(ranks))
+
+
 def run(args: Namespace) -> None:
-    from dtcore.commands.execution import execute_all, plan, recorded, save_json
+    from dtcore.commands.execution import execute_all, plan
     from dtcore.data.tables import write_csv
-    from dtcore.display.sweeps import sweep_figure
+    from dtcore.display.figures import save_figure
+    from dtcore.display.sweeps import contact_sheet, sweep_figure
 
     chapter = find_chapter(args.chapter)
     grid = _grid(chapter, args.grid)
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     tasks = [plan(chapter, data_parameters(chapter, args, p), sliders=False) for p in points]
     folder = args.output or Path("sweeps", chapter.name)
-    stored = {task.key: folder / "runs" / f"{task.key}.json" for task in tasks}
+    stored = {task.key: folder / "runs" / task.key / "run.json" for task in tasks}
     (folder / "runs").mkdir(parents=True, exist_ok=True)
     waiting = list({task.key: task for task in tasks if not stored[task.key].exists()}.values())
     done = "; the rest are done" * (len(waiting) < len(stored))
@@ -94,34 +127,52 @@ def run(args: Namespace) -> None:
             if outcome.error:
                 errors[outcome.task.key] = outcome.error
             else:
-                save_json(stored[outcome.task.key], recorded(outcome.notebook, "record"))
+                _keep(outcome.notebook, stored[outcome.task.key].parent)
 
-    runs: list[Any] = [
-        [] if t.key in errors else json.loads(stored[t.key].read_bytes()) for t in tasks
+    kept: list[Any] = [
+        {} if t.key in errors else json.loads(stored[t.key].read_bytes()) for t in tasks
     ]
+    runs = [run.get("records", []) for run in kept]
     results = [{result["record"]: result["value"] for result in run} for run in runs]
     kinds = [" and ".join(sorted({result["kind"] for result in run})) for run in runs]
     names = list(dict.fromkeys(name for result in results for name in result))
     rows = [
-        [*point.values(), kind, *map(result.get, names), errors.get(task.key)]
+        [
+            *point.values(),
+            kind,
+            *map(result.get, names),
+            f"runs/{task.key}" * (task.key not in errors),
+            errors.get(task.key),
+        ]
         for point, kind, result, task in zip(points, kinds, results, tasks, strict=True)
     ]
-    write_csv(folder / "results.csv", [*grid, "data", *names, "error"], rows)
+    write_csv(folder / "results.csv", [*grid, "data", *names, "files", "error"], rows)
     print(f"Wrote {folder / 'results.csv'}")
+    shown = [{k: Path(v).name if k in FILE_PARAMETERS else v for k, v in p.items()} for p in points]
+    failed = f" ({len(errors)} of {len(stored)} runs failed)" * bool(errors)
+    plots = {}
     if names:
-        shown = [
-            {k: Path(v).name if k in FILE_PARAMETERS else v for k, v in p.items()} for p in points
-        ]
-        used = sorted({result["kind"] for run in runs for result in run})
-        title = f"{chapter.name}, on {' and '.join(used)} data"
-        title += f" ({len(errors)} of {len(stored)} runs failed)" * bool(errors)
-        with atomic_path(folder / "results.png") as scratch:
-            sweep_figure(shown, results, names, title).savefig(scratch)
-        print(f"Wrote {folder / 'results.png'}")
-    else:
-        (folder / "results.png").unlink(missing_ok=True)  # it would show an earlier sweep
-        if not errors:
-            print(f"There is no plot: {chapter.name} records no result on this data.")
+        used = " and ".join(sorted({result["kind"] for run in runs for result in run}))
+        title = f"{chapter.name}, on {used} data{failed}"
+        plots["results.png"] = sweep_figure(shown, results, names, title)
+    elif not errors:
+        print(f"There is no plot: {chapter.name} records no result on this data.")
+    if drawn := [k for k, run in enumerate(kept) if run.get("figures")][:MOST_PICTURES]:
+        main = _main_figure([kept[k]["figures"] for k in drawn])
+        pictures = {
+            ", ".join(f"{name} = {value}" for name, value in shown[k].items())
+            + f"\n{shorten(figure['data'], 70)}": stored[tasks[k].key].with_name(figure["file"])
+            for k in drawn
+            for figure in [kept[k]["figures"][main]]
+        }
+        title = f"{chapter.name}, figure {main + 1}: {len(pictures)} of {len(stored)} runs"
+        plots["pictures.png"] = contact_sheet(pictures, title)
+    for name in ("results.png", "pictures.png"):
+        if name in plots:
+            save_figure(folder / name, plots[name])
+            print(f"Wrote {folder / name}")
+        else:
+            (folder / name).unlink(missing_ok=True)  # it would show an earlier sweep
     if errors:
         first = next(iter(errors.values()))
         raise ValueError(f"{len(errors)} of {len(stored)} runs failed; see the CSV. {first}")

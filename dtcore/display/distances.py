@@ -1,6 +1,5 @@
 """Drawing a matrix of distances: dark is near and light is far, as in the paper."""
 
-import warnings
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -11,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from PIL import Image
 
-from dtcore.atomic import atomic_path
+from dtcore.display.figures import save_figure
 from dtcore.methods.checks import Array
 
 MOST_NAMES = 60
@@ -19,8 +18,28 @@ LONGEST_NAME = 28
 SOFTWARE = "dtcore distances"  # in the PNG file, so that a later run knows what it may replace
 
 
+def shortened(name: str) -> str:
+    """The end of a long name, which is where files differ."""
+    return name if len(name) <= LONGEST_NAME else f"…{name[1 - LONGEST_NAME :]}"
+
+
 def draw_distances(ax: Axes, distances: Array, names: Sequence[str]) -> AxesImage:
-    """Draw the matrix, with one label for each run of equal ``names``."""
+    """Draw the matrix, with one label for each run of equal ``names``.
+
+    The colours are clipped to the distances off the diagonal, or in a large matrix to their
+    middle 98%, so give the colour bar ``extend="both"``.
+
+    Returns
+    -------
+    AxesImage
+        For a colour bar.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from dtcore.display import draw_distances
+    >>> image = draw_distances(Figure().subplots(), 1 - np.eye(2), ["a", "b"])
+    """
     # The diagonal's zeros would squeeze every other distance into a few shades.
     apart = distances[~np.eye(len(distances), dtype=bool)]
     low, high = np.percentile(apart, [1, 99] if len(distances) > MOST_NAMES else [0, 100])
@@ -29,10 +48,7 @@ def draw_distances(ax: Axes, distances: Array, names: Sequence[str]) -> AxesImag
     if len(runs) <= MOST_NAMES:
         lengths = np.array([length for _, length in runs])
         middles = lengths.cumsum() - (lengths + 1) / 2
-        labels = [
-            name if len(name) <= LONGEST_NAME else f"…{name[1 - LONGEST_NAME :]}"
-            for name, _ in runs
-        ]
+        labels = [shortened(name) for name, _ in runs]
         size = min(9, 360 / len(runs))
         ax.set_xticks(middles, labels, rotation=90, fontsize=size, parse_math=False)
         ax.set_yticks(middles, labels, fontsize=size, parse_math=False)
@@ -41,19 +57,30 @@ def draw_distances(ax: Axes, distances: Array, names: Sequence[str]) -> AxesImag
 
 
 def heat_map(distances: Array, names: Sequence[str], label: str) -> Figure:
-    """A figure of one matrix, with a colour bar called ``label``."""
+    """A figure of one matrix, with a colour bar called ``label``.
+
+    Returns
+    -------
+    Figure
+        Arrows on the colour bar show where it is clipped.
+
+    Examples
+    --------
+    >>> from dtcore.display import heat_map
+    >>> heat_map(1 - np.eye(2), ["a", "b"], "distance").axes[1].get_ylabel()
+    'distance'
+    """
     figure = Figure(figsize=(8, 7), layout="compressed")
     ax = figure.subplots()
-    figure.colorbar(draw_distances(ax, distances, names), label=label, shrink=0.8, extend="min")
+    clipped = "both" if len(distances) > MOST_NAMES else "min"
+    figure.colorbar(draw_distances(ax, distances, names), label=label, shrink=0.8, extend=clipped)
     return figure
 
 
 def save_heat_map(path: Path, distances: Array, names: Sequence[str], label: str) -> None:
     """Write `heat_map` as a PNG file."""
-    with atomic_path(path) as scratch, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = heat_map(distances, names, label)
-        figure.savefig(scratch, bbox_inches="tight", metadata={"Software": SOFTWARE})
+    figure = heat_map(distances, names, label)
+    save_figure(path, figure, bbox_inches="tight", metadata={"Software": SOFTWARE})
 
 
 def is_heat_map(path: Path) -> bool:

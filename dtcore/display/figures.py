@@ -1,5 +1,6 @@
 """Showing a figure with its caption and alt text."""
 
+import warnings
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from html import escape
@@ -11,6 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from dtcore.atomic import FilePath, atomic_path
 from dtcore.data.video.writing import viewable
 from dtcore.display.captions import Data, captioned, data_url, provenance, publish
 from dtcore.methods.checks import Array
@@ -30,6 +32,13 @@ def rendered(figure: Figure) -> Image.Image:
     # Around axes of a fixed aspect, the layout can leave a label over the edge. Each pass differs.
     first = drawn()
     return min(first, drawn(), key=_ink_on_edge) if _ink_on_edge(first) else first
+
+
+def save_figure(path: FilePath, figure: Figure, **options: Any) -> None:
+    """Write a figure, whole or not at all. Its text may be in a script that the font lacks."""
+    with atomic_path(path) as scratch, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(scratch, **options)
 
 
 def _ink_on_edge(image: Image.Image) -> int:

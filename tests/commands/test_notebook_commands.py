@@ -16,12 +16,14 @@ import nbformat
 import psutil
 import pytest
 from nbformat.sign import NotebookNotary
+from PIL import Image
 
 from dtcore.commands import execution, site
 from dtcore.commands.book import executed
 from dtcore.commands.chapters import chapter_paths, find_chapter
 from dtcore.commands.cli import main
 from dtcore.commands.expected import surprises
+from dtcore.display.sweeps import sweep_figure
 from dtcore.project import PROJECT
 
 PARAMETERS = "order = 2  # how many\nvideo = None\nreading = {}\nsizes = [1]\nrate = 0.5"
@@ -128,6 +130,31 @@ def test_a_sweep_survives_a_failure_and_resumes(capsys):
     assert [row["inverse"] for row in rows] == ["0.25", "", "0.5"]
     assert "ZeroDivisionError" in rows[1]["error"]
     assert Path("sweeps/01-one/results.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_sweep_keeps_each_runs_pictures_and_shows_the_one_that_changes():
+    code = """
+import base64, io, PIL.Image
+for number, colour in [(3, "blue"), (None, ["red", "lime"][order])]:
+    PIL.Image.new("RGB", (40, 30), colour).save(file := io.BytesIO(), "png")
+    note = {"figure": number, "alt": "A square.", "data": "Simulated."}
+    png = base64.b64encode(file.getvalue()).decode()
+    display({"image/png": png}, raw=True, metadata={"dtcore": note})
+display({"text/html": '<video src="data:video/mp4;base64,YWJj">'}, raw=True)
+"""
+    write_chapter("01-one", code)
+    assert main(["sweep", "one", "-p", "order", "0", "1", "--jobs", "1"]) == 0
+    with Image.open("sweeps/01-one/pictures.png") as sheet:
+        colours = {colour for _, colour in sheet.convert("RGB").getcolors(10**6)}
+    assert {(255, 0, 0), (0, 255, 0)} <= colours and (0, 0, 255) not in colours
+    for row in csv.DictReader(Path("sweeps/01-one/results.csv").read_text().splitlines()):
+        assert Path("sweeps/01-one", row["files"], "video-1.mp4").read_bytes() == b"abc"
+
+
+def test_results_that_always_agree_share_a_panel():
+    results = [{"a": k, "b": k, "c": -k} for k in (1, 2)]
+    figure = sweep_figure([{"order": 1}, {"order": 2}], results, list("abc"), "")
+    assert [ax.get_title() for ax in figure.axes] == ["a\n= b", "c"]
 
 
 def test_a_sweep_that_records_nothing_says_so_and_leaves_no_old_plot(capsys):

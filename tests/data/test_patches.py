@@ -3,6 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from dtcore.data import LabelledClips, halve_clips
 from dtcore.data.datasets.clips import Clip, Origin
 from dtcore.data.datasets.patches import cut_patches, shaky_patches
 
@@ -36,3 +37,16 @@ def test_shaky_patches_follow_the_seed():
     assert one.shape == (16, 8, 32, 32)
     assert np.array_equal(one, again)
     assert not np.array_equal(one, other)
+
+
+def test_halves_share_no_pixel_and_a_lone_clip_is_cut_in_time():
+    videos = list(np.arange(3 * 8 * 4 * 7).reshape(3, 8, 4, 7))
+    patches = halve_clips(LabelledClips(videos, np.array(list("aab")), [], None))
+    assert [(p.scene, len(p.video), p.late) for p in patches[::2]] == [
+        ("a", 8, False),
+        ("a", 8, True),
+        ("b", 4, False),
+        ("b", 4, True),
+    ]
+    values = np.concatenate([patch.video for patch in patches], axis=None)
+    assert len(set(values)) == len(values) == 3 * 8 * 4 * 6

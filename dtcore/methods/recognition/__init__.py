@@ -6,7 +6,7 @@ __getattr__, __dir__, __all__ = export(
     __name__,
     {
         "corpus": ["clip_distances"],
-        "cross_validation": ["held_out_labels"],
+        "cross_validation": ["accuracy_interval", "held_out_labels"],
         "svm": ["DistanceSVM"],
         "local_statistics": ["COVARIANCE_WEIGHT", "texture_features"],
     },

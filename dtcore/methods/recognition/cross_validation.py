@@ -42,3 +42,23 @@ def held_out_labels(
         else:
             guesses[test] = vote(known[test], labels[~test])
     return guesses
+
+
+def accuracy_interval(guesses: ArrayLike, labels: ArrayLike) -> tuple[float, float, float]:
+    """The share of right guesses, and its 95% Wilson interval if the clips are independent.
+
+    Returns
+    -------
+    accuracy, low, high : float
+
+    Examples
+    --------
+    >>> from dtcore.methods.recognition import accuracy_interval
+    >>> np.round(accuracy_interval([1] * 9 + [0], [1] * 10), 2)
+    array([0.9 , 0.6 , 0.98])
+    """
+    from scipy.stats import binomtest
+
+    right = np.asarray(guesses) == np.asarray(labels)
+    low, high = binomtest(int(right.sum()), right.size).proportion_ci(method="wilson")
+    return float(right.mean()), float(low), float(high)
