@@ -47,7 +47,8 @@ function wrapDisplayed(formula) {
   const rows = tex.trim().match(/^\\begin\{(aligned|gathered)\}((?:(?!\\end\{\1\})[^])*)\\end\{\1\}$/);
   const lines = rows && innerWidth < 600 ? cut(rows[2], ROW).map(([, row]) => row) : [tex];
   const body = lines.map((line) => {
-    const flat = cut(line.replace(/^\s*&/, ""), /^&$/).map(([, text]) => text).join(" ");
+    const columns = cut(line.replace(/^\s*&/, "{}&"), /^&$/); // every second & starts a clause
+    const flat = columns.map(([, text], i) => (i && i % 2 === 0 ? "\\qquad " : " ") + text).join("");
     const clauses = cut(flat, CLAUSE).map(([, text]) => pieces(text, "\\displaystyle "));
     return span("dt-line", ...clauses.map((clause) => span("dt-clause", ...clause)));
   });
@@ -90,6 +91,13 @@ document.addEventListener("click", ({ target, clientX }) => {
   const { left, width } = picture.getBoundingClientRect();
   picture.classList.toggle("dt-enlarged");
   picture.scrollLeft = ((clientX - left) / width) * (picture.scrollWidth - width);
+});
+
+// On paper nobody can open a derivation.
+addEventListener("beforeprint", () => {
+  const closed = document.querySelectorAll("details.sd-dropdown:not([open])");
+  closed.forEach((box) => (box.open = true));
+  addEventListener("afterprint", () => closed.forEach((box) => (box.open = false)), { once: true });
 });
 
 // Search. Sphinx scores each word alone, so "level set" would rank any heading with "set" first.

@@ -24,6 +24,7 @@ FENCE = re.compile(
 ROLE = re.compile(r"(?<!`)\{([\w:]+)\}`([^`]+)`")
 LINK = re.compile(r"\[([^\[\]]+)\]\((?!\w+:)([^)\s#]+\.(?:ipynb|md)|(?=#))(?:#[^)\s]*)?\)")
 NEW_CELL, SOLUTION, SOLVED = "\0", "#### Solution", "### Continued"
+BOX = 'style="border-left: 4px solid steelblue; padding: 0.5em 1em; margin: 1em 0"'
 HIDDEN = {"hide-input", "remove-input", "hide-cell", "remove-cell"}
 Link = Callable[[str], str | None]
 
@@ -90,8 +91,8 @@ class _Markup:
         title = title or name.capitalize()
         if name == "dropdown" or "dropdown" in found["options"]:
             summary = f'<summary style="cursor: pointer"><b>{title}</b></summary>'
-            return f"<details>{summary}\n\n{body}\n</details>"
-        return f'<div class="alert alert-info">\n\n**{title}**\n\n{body}\n</div>'
+            return f"<details {BOX}>{summary}\n\n{body}\n</details>"
+        return f"<div {BOX}>\n\n**{title}**\n\n{body}\n</div>"
 
     def role(self, found: re.Match[str]) -> str:
         name, content = found.groups()

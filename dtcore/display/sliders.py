@@ -45,11 +45,11 @@ def slider(
 
     if os.environ.get(PRERENDER):
         control = (
-            f'<label class="dt-slider"><span>{escape(label)}</span><input type="range" min="0" '
+            f'<label class="dt-slider"><span>{escape(label)}</span> <input type="range" min="0" '
             f'max="{len(choices) - 1}" value="{start}" autocomplete="off" '
             f'oninput="{escape(FLIP)}" '
             f'aria-valuetext="{escape(texts[start])}" data-values="{escape(json.dumps(texts))}">'
-            f"<output>{escape(texts[start])}</output></label>"
+            f" <output>{escape(texts[start])}</output></label>"
         )
         pictures = enlargeable("".join(picture(i, i != start) for i in range(len(choices))))
         publish({"text/html": captioned(control + pictures, caption, data), "text/plain": caption})

@@ -54,7 +54,7 @@ def test_markup_becomes_plain_and_only_the_solution_is_folded():
     cells = plain_notebook({"cells": [markdown_cell(CHAPTER)]})["cells"]
     start, exercise, heading, solution, end, rest, references = (c["source"] for c in cells)
     assert "[Doretto et al., 2003; Doretto and Soatto, 2003], a page and $[a](b)$." in start
-    assert exercise.startswith("### Exercise 1 (Hard)\n\nProve it.\n\n<details>")
+    assert exercise.startswith("### Exercise 1 (Hard)\n\nProve it.\n\n<details ")
     assert [heading, solution, end] == ["#### Solution", "Because.", "### Continued"]
     assert [bool(cell["metadata"]) for cell in cells] == [0, 0, 1, 0, 0, 0, 0]
     assert rest.endswith('```python\nprint("kept")\n```')

@@ -171,3 +171,10 @@ class Course:
         except NbGraderException as error:
             cause = next(filter(None, causes), error)
             raise ValueError(str(cause).split("\n")[0][:300] or repr(cause)) from cause
+
+
+def existing_course(folder: Path) -> Course:
+    """The course that `dtcore course init` made in ``folder``."""
+    if not (folder / CONFIG).is_file():
+        raise FileNotFoundError(f"{folder} has no {CONFIG}; make it with `dtcore course init`")
+    return Course(folder)

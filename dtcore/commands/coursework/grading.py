@@ -11,7 +11,13 @@ from tqdm import tqdm
 from traitlets.config import Config
 
 from dtcore.commands.coursework.execution import GuardedExecute, mishaps
-from dtcore.commands.coursework.folder import CONFIG, Course, digest, is_litter, notebooks_in
+from dtcore.commands.coursework.folder import (
+    Course,
+    digest,
+    existing_course,
+    is_litter,
+    notebooks_in,
+)
 from dtcore.commands.coursework.marks import write_feedback, write_marks
 from dtcore.commands.coursework.release import release
 from dtcore.commands.coursework.submissions import stage
@@ -21,9 +27,7 @@ def grade_course(
     folder: Path, *, force: bool = False, timeout: int | None = None, memory: float | None = None
 ) -> None:
     """Grade what is new or changed in ``folder``, then write all feedback and ``marks.csv``."""
-    if not (folder / CONFIG).is_file():
-        raise FileNotFoundError(f"{folder} has no {CONFIG}; make it with `dtcore course init`")
-    course = Course(folder)
+    course = existing_course(folder)
     for name, limit in {"timeout": timeout, "memory": memory}.items():
         if limit is not None:
             if not limit > 0:

@@ -8,7 +8,13 @@ from nbgrader.converters import GenerateAssignment
 from traitlets.config import Config
 
 from dtcore.atomic import atomic_path
-from dtcore.commands.coursework.folder import CONFIG, Course, digest, refuse_wildcards
+from dtcore.commands.coursework.folder import (
+    CONFIG,
+    Course,
+    digest,
+    existing_course,
+    refuse_wildcards,
+)
 from dtcore.methods.checks import as_count, check_choice
 from dtcore.project import PROJECT
 
@@ -62,9 +68,7 @@ def init_course(folder: Path, seed: int | None = None) -> None:
 
 def add_assignments(folder: Path, names: list[str]) -> None:
     """Copy stock masters into a course and release them: ``names``, or all that it lacks."""
-    if not (folder / CONFIG).is_file():
-        raise FileNotFoundError(f"{folder} has no {CONFIG}; make it with `dtcore course init`")
-    course, stock = Course(folder), _stock()
+    course, stock = existing_course(folder), _stock()
     for name in names:
         check_choice(name, "NAME", stock)
     for name in names or stock:
