@@ -15,6 +15,7 @@ from dtcore.methods.models.em_transition import maximise_transition
 from dtcore.methods.models.kalman import Filtered, LinearGaussian, backward, forward
 from dtcore.methods.models.observations import Observations, conditional_noise
 
+NOISE_FLOOR = 1e-10  # of an output's variance
 QUIETEST_OUTPUT = 0.1  # of the mean variance; or a still pixel would be trusted without limit
 
 
@@ -53,12 +54,18 @@ def expectation_maximisation(
     It stops after ``n_iter`` iterations, or one that gains under ``tolerance`` for each value.
     """
     count = sum(y.seen.lengths @ y.seen.values.sum(axis=1) for y, _ in data)
+    # A trace of noise keeps R invertible when outputs are constant, collinear or free of noise.
+    floor = NOISE_FLOOR * np.sum([np.square(y.values).sum(axis=0) for y, _ in data], axis=0)
+    floor /= sum(len(u) for _, u in data)
+    if model.R.ndim == 2:
+        floor += NOISE_FLOOR * np.abs(model.R.diagonal()) + model.R.diagonal() * (floor == 0)
+        model = replace(model, R=_floored(model.R, floor))
     filtered, score = _filter(model, data)
     for _ in range(n_iter):
         moments = [_expected_products(model, *pair, past) for pair, past in zip(data, filtered)]
         first, zz, yz, yy = (np.sum(terms, axis=0) for terms in zip(*moments))
         F, Q = maximise_transition(model.F, model.Q, zz, first, len(data))
-        trial = Regressions(F, Q, *_maximise_output(model, zz, yz, yy))
+        trial = Regressions(F, Q, *_maximise_output(model, zz, yz, yy, floor))
         passes, trial_score = _filter(trial, data)
         if (gain := trial_score - score) > 0:  # only rounding can make it negative
             model, filtered, score = trial, passes, trial_score
@@ -111,13 +118,20 @@ def _expected_products(
     return first, zz, yz + filled.T @ z, yy + filled.T @ filled
 
 
-def _maximise_output(model: Regressions, zz: Array, yz: Array, yy: Array) -> tuple[Array, Array]:
+def _maximise_output(
+    model: Regressions, zz: Array, yz: Array, yy: Array, floor: Array
+) -> tuple[Array, Array]:
     """The M step for ``H`` and ``R``."""
     known, used = model.F.shape[1], model.H.shape[1]
     length, H = zz[known, known], yz @ pseudo_inverse(zz[:used, :used])
-    if yy.ndim == 2:  # a trace of noise keeps R invertible when outputs are collinear
-        floor = 1e-10 * (yy.diagonal() / length + model.R.diagonal())
-        return H, symmetric(yy - H @ yz.T) / length + np.diag(floor)
+    if yy.ndim == 2:
+        return H, _floored(symmetric(yy - H @ yz.T) / length, floor)
     R = (yy - np.vecdot(H, yz)) / length
-    floor = max(QUIETEST_OUTPUT * R.mean(), 1e-10 * yy.mean() / length)
-    return H, np.maximum(R, np.minimum(floor, model.R))
+    return H, np.maximum(R, np.minimum(max(QUIETEST_OUTPUT * R.mean(), floor.mean()), model.R))
+
+
+def _floored(R: Array, floor: Array) -> Array:
+    """``R``, raised in any direction in which it is less than ``diag(floor)``."""
+    units = np.sqrt(np.outer(floor, floor))
+    values, vectors = np.linalg.eigh(R / units)
+    return symmetric(vectors * values.clip(1) @ vectors.T) * units

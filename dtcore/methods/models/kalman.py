@@ -95,31 +95,35 @@ def forward(model: LinearGaussian, y: Observations, drive: Array | None = None) 
     """Filter ``y``. ``drive`` is what known inputs add to each next state."""
     found = evidence(y, model.mean, model.C, model.R)
     A, Q, pushes = _dynamics_given(model, y)
-    J, identity, factors = found.J, np.eye(len(model.A)), []
+    Z, identity, factors = found.Z, np.eye(found.Z.shape[1]), []
 
     def riccati(k: int, P: Array) -> Array:
-        # The update P⁺ = (P⁻¹ + J)⁻¹, written so that P may be singular; then the prediction.
-        triangles, _, shrink, _ = dgesv(identity + P.dot(J[k]), identity)
-        factors.append((shrink, triangles))
-        return A[k].dot(shrink).dot(P).dot(A[k].T) + Q[k]
+        shared = Z[k].dot(P)
+        triangles, _, precision, _ = dgesv(shared.dot(Z[k].T) + identity, identity)
+        factors.append((precision, triangles))
+        P = A[k].dot(P - shared.T.dot(precision).dot(shared)).dot(A[k].T) + Q[k]
+        return (P + P.T) * 0.5
 
     first, covariance = model.start or _long_run(model)
     P, run = until_settled(riccati, covariance, y.seen.lengths)
-    shrink, triangles = map(np.array, zip(*factors))
-    A, Q, J, updated = A[run], Q[run], J[run], symmetric(shrink @ P.values)
+    precision, triangles = map(np.array, zip(*factors))  # of the innovation
+    A, Q, Z = A[run], Q[run], Z[run]
+    gain = P.values @ Z.mT @ precision
+    shrink = np.eye(len(first)) - gain @ Z
+    # Joseph's form of the update is a sum of squares, so rounding cannot make it negative.
+    updated = symmetric(shrink @ P.values @ shrink.mT + gain @ gain.mT)
 
     closed_loop = A @ shrink
-    pushes += P.holding(A @ updated).times(found.h) + (0 if drive is None else drive)
+    pushes += P.holding(A @ gain).times(found.z) + (0 if drive is None else drive)
     predicted = P.holding(closed_loop).recur(first, pushes)
-    scores = P.holding(shrink.mT).times(found.h - P.holding(J).times(predicted[:-1]))
-    corrections = P.times(scores)
-    states = predicted[:-1] + corrections
+    innovations = found.z - P.holding(Z).times(predicted[:-1])
+    weighted = P.holding(precision).times(innovations)
+    scores = P.holding(Z.mT).times(weighted)
+    states = predicted[:-1] + P.times(scores)
 
-    # Bayes' rule, p(y) = p(y | x) p(x) / p(x | y), at the updated state.
-    fit = found.constant + np.vecdot(states, found.h - P.holding(J).times(states) / 2)
-    log_det = np.log(np.abs(triangles.diagonal(axis1=1, axis2=2))).sum(axis=1)
-    log_likelihood = fit - (np.vecdot(corrections, scores) + log_det.repeat(P.lengths)) / 2
-    information = symmetric(J @ shrink)
+    log_det = np.log(np.abs(triangles.diagonal(axis1=1, axis2=2))).sum(axis=1).repeat(P.lengths)
+    log_likelihood = found.constant - (np.vecdot(innovations, weighted) + log_det) / 2
+    information = symmetric(Z.mT @ precision @ Z)
     return Filtered(
         predicted, states, P, updated, A, Q, closed_loop, information, scores, log_likelihood
     )
@@ -178,6 +182,8 @@ def estimate(
             found = backward(past)
             states, costates = found.states[:-1], found.costates
             covariances = found.pairs.holding(symmetric(found.pairs.values[:, :n, :n]))
+            if model.start:
+                _redo_first_covariances(covariances, past)
         outputs = outputs_of(states, model.C, model.mean)
         if model.K is not None and not y.seen.values.all():
             # Here w drives the state, so a gap's best filling includes the best guess of w.
@@ -186,6 +192,20 @@ def estimate(
                 w = Z.times(y.values[steps] - outputs[steps]) + E.times(costates[steps] @ model.K)
                 outputs[steps] += w * missing[steps]
     return Estimates(states, covariances.expanded(), outputs.reshape(y.shape), past.log_likelihood)
+
+
+def _redo_first_covariances(smoothed: Piecewise, past: Filtered) -> None:
+    """Use Rauch, Tung and Striebel's form, as a sum of squares, while a vague start is felt.
+
+    There `backward` takes one huge number from another, and loses the digits.
+    """
+    V, sizes = smoothed.values, past.updated.trace(axis1=1, axis2=2)
+    vague = (sizes > 1e3 * sizes.min()) & (past.P.lengths == 1)
+    for t in reversed(range(min(vague.cumprod().sum(), len(V) - 1))):
+        P, A, Q = past.updated[t], past.A[t], past.Q[t]
+        J = np.linalg.lstsq(A @ P @ A.T + Q, A @ P, rcond=1e-15)[0].T
+        rest = np.eye(len(P)) - J @ A
+        V[t] = symmetric(rest @ P @ rest.T + J @ (Q + V[t + 1]) @ J.T)
 
 
 def outputs_of(states: Array, C: Array, mean: Array) -> Array:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from dtcore.methods.checks import Array, as_count
 from dtcore.methods.models.dynamics import stabilise
 from dtcore.methods.models.hankel import as_inputs, as_track, window_covariance
+from dtcore.methods.models.piecewise import accumulate
 from dtcore.methods.models.refinement import refine
 from dtcore.methods.models.riccati import steady_state_gain
 from dtcore.methods.models.state_space import StateSpace
@@ -20,6 +21,7 @@ MAX_PAST_VALUES = 2000
 # Each channel is taken to hold this share of white noise. It lies well above the rounding
 # error of a covariance, and keeps collinear and noise-free tracks well posed.
 NOISE_FLOOR = 1e-10
+CHECKED_SAMPLES = 10_000  # plenty to measure a covariance
 WINDOWS_PER_CHANNEL = 12  # with fewer, chance correlations would be counted as states
 
 
@@ -60,6 +62,9 @@ def n4sid(
     is reflected inside, which keeps its frequency. With inputs that would spoil the forecasts
     of a plant that really is unstable, so `refine` then fits the rest again. Time is linear in
     ``T``, and without inputs memory does not grow with it.
+
+    A steady rhythm needs next to no noise, so from rest its model simulates too faintly. For
+    likelihoods and simulations, pass the model through `refine`.
 
     Examples
     --------
@@ -103,6 +108,9 @@ def n4sid(
     K, R = steady_state_gain(A, C, noise[:n, :n] - shared @ noise[n:, :n], noise[n:, n:], shared)
     start, pushes = np.hsplit((signals[: 2 * horizon] - mean) / scale, [p])
     x0 = _first_state(A, K, C, R, start - pushes @ D.T, pushes @ B.T)
+    # On a short track, or if a pole was moved, the forecasts are worse than the regression says.
+    if not u.size and (moved or len(y) <= CHECKED_SAMPLES):
+        R = _forecast_errors(A, K, C, x0, (y[:CHECKED_SAMPLES] - mean) / scale)
     units, input_units = scale[:p, None], scale[p:]
     plant = {"B": B / input_units, "D": D * units / input_units, "input_mean": mean[p:]}
     model = StateSpace(
@@ -267,3 +275,12 @@ def _first_state(A: Array, K: Array, C: Array, R: Array, start: Array, pushes: A
         targets.append(whiten @ (y - C @ state))
         state, effect = inverse @ state + K @ y + push, inverse @ effect
     return np.linalg.lstsq(np.vstack(rows), np.concatenate(targets))[0]
+
+
+def _forecast_errors(A: Array, K: Array, C: Array, x0: Array, y: Array) -> Array:
+    """The covariance of the innovations that the model leaves on ``y``."""
+    states = np.vstack([x0, y[:-1] @ K.T])
+    accumulate(A - K @ C, states)
+    errors = y - states @ C.T
+    R = errors.T @ errors / len(y)
+    return R + np.diag(1e-6 * np.diag(R) + NOISE_FLOOR)

@@ -1,11 +1,11 @@
 """What each sample of ``y = mean + C x + w`` says about the state, with some values missing.
 
-However many outputs there are, the filter needs only ``CᵀR⁻¹C`` and ``CᵀR⁻¹y``, which have the
-size of the state. This is its information form.
+However many outputs there are, they enter only through ``CᵀR⁻¹C`` and ``CᵀR⁻¹y``, which have the
+size of the state. So the filter is given at most ``n`` outputs that say the same, in white noise.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ import numpy as np
 from dtcore.methods.blocks import BLOCK_VALUES, over_blocks
 from dtcore.methods.checks import Array, as_real, has_mask
 from dtcore.methods.models.piecewise import Piecewise
+
+LARGEST_SQUARES = 1e8  # of a whitened sample; rounding then costs its likelihood 1e-8
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,10 @@ class Observations:
 
 @dataclass(frozen=True)
 class Evidence:
-    """``log p(y(t) | x) = constant[t] + xᵀ h[t] - xᵀ J x / 2``, with a ``J`` for each run."""
+    """``log p(y(t) | x) = constant[t] - |z[t] - Z x|² / 2``, with a ``Z`` for each run."""
 
-    J: Array
-    h: Array
+    Z: Array
+    z: Array
     constant: Array
 
 
@@ -61,9 +63,26 @@ def _runs(seen: Array, length: int) -> Piecewise:
 
 def evidence(y: Observations, mean: Array, C: Array, R: Array) -> Evidence:
     """The evidence of each step. ``R`` is ``(p, p)``, or ``(p,)`` for independent noise."""
-    J, h, squares, log_det = (_independent if R.ndim == 1 else _correlated)(y, mean, C, R)
-    normaliser = log_det + np.log(2 * np.pi) * y.seen.values.sum(axis=1)
-    return Evidence(J, h, -(squares + normaliser.repeat(y.seen.lengths)) / 2)
+    (p, n), seen = C.shape, y.seen
+    normaliser = (np.log(2 * np.pi) * seen.values.sum(axis=1)).repeat(seen.lengths)
+    if p <= n:
+        batches = _whitened(y, mean, C, R if R.ndim == 2 else np.diag(R))
+        Z, z, log_det = map(np.concatenate, zip(*(batch[1:] for batch in batches)))
+        return Evidence(Z, z, -(normaliser + log_det.repeat(seen.lengths)) / 2)
+
+    products = _independent if R.ndim == 1 else _correlated
+    J, h, squares, log_det = products(y, mean, C, R)
+    # A trace of evidence about every state lets J be factored when too few outputs are seen.
+    Z = np.linalg.cholesky(J + np.eye(n) * (n * np.finfo(C.dtype).eps * J + 1e-300)).mT
+    to_states = seen.holding(np.linalg.inv(Z))
+    z = seen.holding(to_states.values.mT).times(h)
+    leftover = squares - np.vecdot(z, z)
+    if squares.max() > LARGEST_SQUARES and C.dtype == float:
+        # That difference has lost its digits. Take the best fit away from y first.
+        rest = replace(y, values=y.values - to_states.times(z) @ C.T)
+        _, h, squares, _ = products(rest, mean, C, R)
+        leftover = squares - np.square(seen.holding(to_states.values.mT).times(h)).sum(axis=1)
+    return Evidence(Z, z, -(leftover + normaliser + log_det.repeat(seen.lengths)) / 2)
 
 
 def _independent(y: Observations, mean: Array, C: Array, variances: Array) -> list[Array]:
@@ -93,12 +112,19 @@ def _independent(y: Observations, mean: Array, C: Array, variances: Array) -> li
 
 
 def _correlated(y: Observations, mean: Array, C: Array, R: Array) -> list[Array]:
-    parts = []
-    for steps, seen, whiten, log_det in _whiteners(R, y.seen):
-        images, white = whiten @ C, seen.holding(whiten).times(y.values[steps] - mean)
-        h = seen.holding(images.mT).times(white)
-        parts.append((images.mT @ images, h, np.vecdot(white, white), log_det))
+    parts = [
+        (images.mT @ images, seen.holding(images.mT).times(white), np.vecdot(white, white), log_det)
+        for seen, images, white, log_det in _whitened(y, mean, C, R)
+    ]
     return [np.concatenate(part) for part in zip(*parts)]
+
+
+def _whitened(
+    y: Observations, mean: Array, C: Array, R: Array
+) -> Iterator[tuple[Piecewise, Array, Array, Array]]:
+    """For batches of runs: ``C`` and ``y`` in units of the noise, and its log determinant."""
+    for steps, seen, whiten, log_det in _whiteners(R, y.seen):
+        yield seen, whiten @ C, seen.holding(whiten).times(y.values[steps] - mean), log_det
 
 
 def conditional_noise(R: Array, seen: Piecewise) -> Iterator[tuple[slice, Piecewise, Piecewise]]:

@@ -116,7 +116,15 @@ def _refine_track_model(
     assert system.K is not None
     K, R = steady_state_gain(system.A, system.C, system.Q, system.R, system.K)
     plant = {} if model.B is None else {"B": B, "D": D, "input_mean": model.input_mean}
-    return StateSpace(system.A, K, system.C, states[0][0], R, model.mean + system.mean, **plant)
+    refined = StateSpace(system.A, K, system.C, states[0][0], R, model.mean + system.mean, **plant)
+
+    def log_likelihood(candidate: StateSpace) -> float:
+        pairs = zip(tracks, inputs)
+        given = ((np.ma.array(y.values, mask=~y.seen.expanded()), u) for y, u in pairs)
+        return sum(candidate.filter(y, inputs=u).log_likelihood.sum() for y, u in given)
+
+    # On data with next to no noise, EM's floor on it can cost more than its steps gain.
+    return max(refined, model, key=log_likelihood)
 
 
 def _with_hidden_state(model: StateSpace) -> Regressions:

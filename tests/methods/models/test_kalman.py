@@ -153,3 +153,23 @@ def test_a_large_video_in_single_precision_agrees_with_double():
 def test_refusals_name_the_cause(change, cause):
     with pytest.raises(ValueError, match=cause):
         dt.kalman_filter(**dict(zip("yACQR", random_problem(0))) | change)
+
+
+def test_likelihood_keeps_its_digits_when_the_noise_is_tiny_beside_the_signal():
+    y, one = np.random.default_rng(0).standard_normal((200, 1)).cumsum(0), np.eye(1)
+    assert_equals_statsmodels(y, np.diag([0.9, 0.5]), np.ones((1, 2)), np.eye(2), 1e-12 * one)
+    for p in (1, 3):
+        noisy = y + np.random.default_rng(1).normal(0, 0.01, (200, p))
+        far, near = (
+            dt.kalman_filter(noisy + origin, 1, np.ones((p, 1)), 1, 1e-4, start=(origin, 1))
+            for origin in (5e6, 0)
+        )
+        assert_allclose(far.log_likelihood, near.log_likelihood, atol=1e-5)
+
+
+@pytest.mark.parametrize("vagueness", [1e6, 1e9])
+def test_a_vague_start_gives_the_covariance_of_a_straight_line_fit(vagueness):
+    start, A = ([0, 0], vagueness * np.eye(2)), [[1, 1], [0, 1]]
+    found = dt.kalman_smoother(np.zeros(20), A, [1, 0], np.zeros((2, 2)), 0.01, start=start)
+    design = np.c_[np.ones(20), np.arange(20)]
+    assert_allclose(found.covariances[0], 0.01 * np.linalg.inv(design.T @ design), rtol=0.01)

@@ -64,9 +64,9 @@ def test_removes_the_bias_that_noise_gives_the_closed_form(missing):
     assert_allclose(found.C.T @ found.C, np.eye(2), atol=1e-9)
 
 
-@pytest.mark.parametrize("order", [5, None])
-def test_a_refined_texture_is_more_likely_and_still_plays(order):
-    video = simulate("smoke", 40, (20, 24))
+@pytest.mark.parametrize(("scene", "order"), [("smoke", 5), ("ocean", None)])
+def test_a_refined_texture_is_more_likely_and_still_plays(scene, order):
+    video = simulate(scene, 40, (20, 24))
     start = dt.fit_texture(video, order)
     found = dt.refine(start, video, 5)
     assert likelihood(found, video) > likelihood(start, video)
@@ -92,3 +92,18 @@ def test_refusals_name_the_cause():
     ]:
         with pytest.raises(ValueError, match=cause):
             dt.refine(*arguments)
+
+
+def test_a_constant_channel_keeps_its_noise():
+    y = np.c_[dt.StateSpace(0.9, 0.5, 1).simulate(300, seed=0), np.full(300, 9.81)]
+    start = dt.n4sid(y, 1)
+    assert dt.refine(start, y, 50).R[1, 1] == pytest.approx(start.R[1, 1], rel=0.5)
+
+
+@pytest.mark.parametrize("noise", [0, 1e-6])
+def test_a_plant_with_no_noise(noise):
+    truth = dt.StateSpace([[0.8, 0.3], [-0.3, 0.8]], np.zeros((2, 2)), np.eye(2), B=[1, 0.5])
+    u, *hiss = np.random.default_rng(0).standard_normal((3, 500))
+    y = truth.simulate(500, inputs=u, noise=False) + noise * np.transpose(hiss)
+    found = dt.refine(dt.n4sid(y, 2, inputs=u), y, inputs=u)
+    assert mismatch(found.poles, truth.poles) < 1e-3
