@@ -91,11 +91,15 @@ def _refine_texture(
     images, to_images = np.linalg.qr(found.H[:, :-1])
     U, singular_values, axes = np.linalg.svd(np.vstack(states) @ to_images.T, full_matrices=False)
     T = axes @ to_images
+    Q, variance = symmetric(T @ found.Q @ T.T), np.var(U * singular_values, axis=0).sum()
+    # A short clip says little about the long-run variance, so synthesis is scaled to its states'.
+    long_run = np.trace(T @ solve_lyapunov(found.F, found.Q) @ T.T)
     return replace(
         model,
+        contrast=np.sqrt(variance / long_run),
         A=T @ found.F @ np.linalg.pinv(T),
         C=images @ axes.T,
-        Q=symmetric(T @ found.Q @ T.T),
+        Q=Q,
         R=found.R,
         mean=(system.mean + found.H[:, -1]).reshape(model.frame_shape),
         states=U * singular_values,

@@ -64,7 +64,8 @@ def test_removes_the_bias_that_noise_gives_the_closed_form(missing):
     assert_allclose(found.C.T @ found.C, np.eye(2), atol=1e-9)
 
 
-@pytest.mark.parametrize(("scene", "order"), [("smoke", 5), ("ocean", None)])
+@pytest.mark.parametrize("scene", ["smoke", "ocean"])
+@pytest.mark.parametrize("order", [5, None])
 def test_a_refined_texture_is_more_likely_and_still_plays(scene, order):
     video = simulate(scene, 40, (20, 24))
     start = dt.fit_texture(video, order)

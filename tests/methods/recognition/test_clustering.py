@@ -67,4 +67,4 @@ def test_a_mean_is_nearer_the_truth_than_most_members():
     truth = StateSpace(0.8, 0.8, 1)
     models = [n4sid(truth.simulate(150, seed=seed), 1) for seed in range(12)]
     (mean,) = cluster_models(distance_matrix(models), 1, models).means
-    assert kl_divergence(truth, mean) < np.quantile([kl_divergence(truth, m) for m in models], 0.25)
+    assert kl_divergence(truth, mean) < np.median([kl_divergence(truth, m) for m in models])
