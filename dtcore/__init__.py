@@ -17,6 +17,7 @@ __getattr__, __dir__, __all__ = export(
         "data.tracks.reading": ["read_tracks", "track_info", "TrackInfo"],
         "methods.models.texture_fit": ["fit_texture"],
         "methods.models.texture": ["TextureModel"],
+        "methods.models.switched_texture": ["fit_switched_texture", "SwitchedTexture"],
         "data.model_file": ["load_model", "save_model"],
         "methods.models.kalman": ["kalman_filter", "kalman_smoother", "Estimates"],
         "methods.models.local_ar": ["fit_local_ar", "LocalAR"],

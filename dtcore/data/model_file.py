@@ -15,7 +15,7 @@ from dtcore.atomic import FilePath, atomic_path
 from dtcore.methods.models.dynamics import stable_dynamics, yule_walker
 
 VERSION = 2
-MODELS = ("TextureModel", "StateSpace", "LocalAR")
+MODELS = ("TextureModel", "SwitchedTexture", "StateSpace", "LocalAR")
 # What zipfile and NumPy raise on a damaged archive.
 DAMAGE = (BadZipFile, EOFError, KeyError, OSError, RuntimeError, TokenError, TypeError, zlib.error)
 

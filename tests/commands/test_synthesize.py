@@ -12,6 +12,7 @@ import dtcore as dt
 from dtcore.commands import synthesize
 from dtcore.commands.cli import main
 from dtcore.data.simulators import simulate
+from tests.oracles.textures import steps
 
 COMMAND = [sys.executable, "-m", "dtcore", "synthesize", "in é.mp4", "-o", "out.mp4"]
 
@@ -58,6 +59,9 @@ def test_the_output_displays_in_the_shape_of_the_input(aspect):
         (["-o", "out.txt"], ".mp4"),
         (["--save-model", "out.mp4"], ".npz"),
         (["--order", "99"], "at most 29"),
+        (["--loop", "--method", "linear"], "--loop needs"),
+        (["--loop", "--stop", "10"], "needs 20 frames"),
+        (["--method", "switched", "--order", "5"], "belong to the linear"),
         (["--stop", "1"], "too few frames"),
     ],
 )
@@ -91,6 +95,46 @@ def test_a_full_disk_leaves_no_file():
 
 
 def test_running_out_of_memory_gets_one_line(monkeypatch, capsys):
-    monkeypatch.setattr(dt, "fit_texture", lambda *_, **__: np.empty(2**60, np.uint8))
+    monkeypatch.setattr(dt, "fit_switched_texture", lambda *_, **__: np.empty(2**60, np.uint8))
     assert main(COMMAND[3:]) == 1
     assert "out of memory; use a smaller --size" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "options, kind",
+    [
+        ([], "SwitchedTexture"),
+        (["--method", "linear"], "TextureModel"),
+        (["--order", "5"], "TextureModel"),
+        (["--intensity", "0"], "TextureModel"),
+        (["--stop", "10"], "TextureModel"),
+    ],
+)
+def test_the_model_is_switched_unless_only_the_linear_one_will_do(options, kind):
+    assert main([*COMMAND[3:], "--frames", "3", "--save-model", "m.npz", *options]) == 0
+    assert type(dt.load_model("m.npz")).__name__ == kind
+
+
+@pytest.mark.parametrize("name", ["loop.mp4", "loop.gif"])
+def test_a_loop_closes(name):
+    assert main([*COMMAND[3:5], "-o", name, "--frames", "40", "--loop"]) == 0
+    frames = dt.read_video(name)
+    assert len(frames) == 40
+    assert steps(frames[[-1, 0]])[0] < 1.25 * steps(frames).max()
+
+
+def test_a_shaken_camera_is_steadied_and_a_still_one_is_left(capsys):
+    rng = np.random.default_rng(0)
+    scene = np.tile(rng.integers(0, 256, (20, 24), np.uint8).repeat(4, 0).repeat(4, 1), (30, 1, 1))
+    scene[:, 50:] = simulate("ocean", 30, (30, 96), gray=True)
+    corners = rng.integers(0, 8, (30, 2))
+    np.save("shaken.npy", [f[y : y + 72, x : x + 88] for f, (y, x) in zip(scene, corners)])
+    np.save("still.npy", scene)
+    for name, options, steadied, blurred in [
+        ("shaken", [], True, False),
+        ("shaken", ["--no-stabilize"], False, True),
+        ("still", [], False, False),
+    ]:
+        assert main(["synthesize", f"{name}.npy", "-o", "o.gif", "--frames", "30", *options]) == 0
+        assert ("Steadying" in capsys.readouterr().err) == steadied
+        assert (dt.read_video("o.gif")[:, 8:36, 8:-8].std(axis=0).mean() > 5) == blurred

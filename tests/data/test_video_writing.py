@@ -36,7 +36,7 @@ def test_a_gif_of_a_photograph_is_close(tmp_path):
 @pytest.mark.parametrize("white", [1, 255])
 def test_a_synthesis_that_overshoots_is_only_clipped(tmp_path, white):
     flicker = np.random.default_rng(0).random((60, 16, 16)) > 0.6
-    video = dt.fit_texture(flicker * float(white), 40).synthesize(200, seed=0)
+    video = dt.fit_texture(flicker * float(white), 40).synthesize(200, seed=0, exact=True)
     assert video.max() > 2 * white and video.min() < -white / 2
     dt.write_video(tmp_path / "v.gif", video)
     assert_allclose(dt.read_video(tmp_path / "v.gif"), video.clip(0, white) / white * 255, atol=0.6)

@@ -1,6 +1,9 @@
 """The literal equations of §II, and the plain ways that the benchmarks compare against."""
 
+from itertools import pairwise
+
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 
 def centred(video, dtype=float):
@@ -33,3 +36,38 @@ def plain_frames(C, mean, states):
 def variance_and_motion(video):
     frames = video.astype(np.float32 if video.itemsize == 1 else float)
     return np.array([frames.var(axis=0).mean(), np.mean(np.diff(frames, axis=0) ** 2)])
+
+
+def kurtosis(video):
+    """The kurtosis over time of a pixel's fine detail: its median over the livelier half."""
+    frames = video.astype(np.float32)
+    frames = frames.mean(axis=3) if frames.ndim == 4 else frames
+    frames -= frames.mean(axis=0)
+    squares = np.square(frames - gaussian_filter(frames, 1.5, axes=(1, 2)))
+    variance = squares.mean(axis=0)
+    lively = variance > np.median(variance)
+    return np.median(np.square(squares).mean(axis=0)[lively] / variance[lively] ** 2)
+
+
+def steps(video):
+    """The root mean square change from each frame to the next."""
+    changes = (later.astype(np.float32) - frame for frame, later in pairwise(video))
+    return np.array([np.sqrt(np.mean(change**2)) for change in changes])
+
+
+def likeness(synthesis, source):
+    """Kurtosis, variance, motion and the largest step, each as a ratio to the source's."""
+    ours, theirs = (
+        np.array([kurtosis(video), *variance_and_motion(video), steps(video).max()])
+        for video in (synthesis, source)
+    )
+    return ours / theirs
+
+
+def nearest_frames(synthesis, source):
+    """Each frame's nearest in the source, and how far off that is, in typical steps."""
+    mean = source.mean(axis=0, dtype=np.float32)
+    ours, theirs = ((video - mean).reshape(len(video), -1) for video in (synthesis, source))
+    squares = np.vecdot(ours, ours)[:, None] - 2 * ours @ theirs.T + np.vecdot(theirs, theirs)
+    distances = np.sqrt(squares.min(axis=1).clip(0) / mean.size)
+    return squares.argmin(axis=1), distances / np.sqrt(np.mean(steps(source) ** 2))

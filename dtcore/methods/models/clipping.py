@@ -1,8 +1,9 @@
 """What clipping does to a Gaussian pixel, and how to make up for it in advance.
 
-A flame pixel is black most of the time and bright now and then. A Gaussian with its mean and
-variance spends much of its time below black, and clipping there removes variance. Centred lower
-and made wider, the Gaussian has the right mean and variance after clipping.
+Black and white are here a pixel's own limits. A flame pixel is black most of the time and bright
+now and then. A Gaussian with its mean and variance spends much of its time below black, and
+clipping there removes variance. Centred lower and made wider, the Gaussian has the right mean and
+variance after clipping.
 """
 
 from functools import cache

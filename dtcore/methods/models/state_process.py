@@ -14,6 +14,13 @@ RUN_LENGTH = 300  # steps simulated at a time
 GAIN_MEMORY = 100  # steps over which each state's power is held to its expected value
 
 
+def check_speed(speed: float) -> float:
+    """``speed``, if it is one at which a texture can play."""
+    if not abs(speed) <= 100:
+        raise ValueError(f"speed must be from -100 to 100, got {speed!r}")
+    return float(speed)
+
+
 @dataclass(frozen=True)
 class StateProcess:
     """A model's dynamics, with each state in units of ``scale``."""
@@ -47,9 +54,7 @@ class StateProcess:
 
     def run(self, n_frames: int, speed: float, seed: int | None) -> Iterator[Array]:
         """The states of ``n_frames`` frames, in consecutive runs."""
-        if not abs(speed) <= 100:
-            raise ValueError(f"speed must be from -100 to 100, got {speed!r}")
-        if speed < 0 and not self.stable:
+        if check_speed(speed) < 0 and not self.stable:
             raise ValueError("an unstable model cannot run in reverse; fit it with stable=True")
         return self._resampled(self._steps(np.random.default_rng(seed), speed < 0), n_frames, speed)
 

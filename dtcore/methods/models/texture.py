@@ -15,7 +15,8 @@ from dtcore.methods.models.em import QUIETEST_OUTPUT
 from dtcore.methods.models.kalman import Estimates, LinearGaussian, estimate, outputs_of
 from dtcore.methods.models.observations import as_observations
 from dtcore.methods.models.order import KEPT_VARIANCE
-from dtcore.methods.models.rendering import Renderer
+from dtcore.methods.models.palette import LEVELS, PaletteRenderer
+from dtcore.methods.models.rendering import Renderer, rounded
 from dtcore.methods.models.state_process import StateProcess
 
 STREAM_VALUES = 2**25  # rendered at a time by `stream`
@@ -52,6 +53,17 @@ class TextureModel:
         If none is given, it is guessed from ``contrast``, or as a twentieth of the variance.
     state_mean : (n,) array
         The state about which ``A`` acts. It is zero, unless a stable fit was not centred.
+    palette : (levels, ...) array, or None
+        The source's colours at each pixel, from darkest to brightest, less the mean frame. A
+        synthesis shows only these. For grey there are two, and it stays between them. A fit that is
+        not centred has none.
+
+    Examples
+    --------
+    >>> video = np.random.default_rng(0).random((30, 8, 8))
+    >>> model = dt.fit_texture(video, 5)
+    >>> model.synthesize(100, seed=0).shape, model.predict(video[-1]).shape
+    ((100, 8, 8), (8, 8))
     """
 
     A: Array
@@ -64,6 +76,7 @@ class TextureModel:
     contrast: float = 1.0
     R: Any = None
     state_mean: Any = None
+    palette: Any = None
 
     def __post_init__(self) -> None:
         n, m = np.size(self.singular_values), np.size(self.mean)
@@ -85,13 +98,17 @@ class TextureModel:
         self._freeze(
             "state_mean", np.zeros(n) if self.state_mean is None else self.state_mean, (n,)
         )
+        if self.palette is not None:
+            levels = LEVELS if self.mean.ndim == 3 else 2
+            self._freeze("palette", self.palette, (levels, *self.frame_shape))
 
     def _freeze(self, name: str, value: ArrayLike, shape: tuple[int, ...]) -> None:
         array = as_real(value, name, largest_value=np.inf)
         if array.shape != shape:
             raise ValueError(f"{name} must have shape {shape}, got {array.shape}")
-        if array.flags.writeable or array.dtype.kind != "f":
-            array = array.astype(np.result_type(array.dtype, np.float32 if name == "C" else float))
+        dtype = np.result_type(array, {"C": np.float32, "palette": np.int8}.get(name, float))
+        if array.flags.writeable or array.dtype != dtype:
+            array = array.astype(dtype)
             array.flags.writeable = False
         object.__setattr__(self, name, array)
 
@@ -167,7 +184,7 @@ class TextureModel:
         intensity: float = 1.0,
         exact: bool = False,
     ) -> Array:
-        """A new video of the same texture, with the source's frame shape and dtype.
+        """A new video of the same texture.
 
         Parameters
         ----------
@@ -181,8 +198,13 @@ class TextureModel:
             Scales the motion about the mean frame: 0 is still, 2 is twice as rough.
         exact
             Run eq. 2 as written, from the first state ``x0``, and only round and clip to the
-            dtype. The default starts at a random state, and corrects the contrast for drift,
-            clipping and the states left out. Neither adds the measurement noise ``w``.
+            dtype. The default starts at a random state, keeps to ``palette``, and corrects the
+            contrast for drift, clipping and the states left out. Neither adds the noise ``w``.
+
+        Returns
+        -------
+        array
+            ``n_frames`` frames, with the source's shape and dtype.
         """
         runs, renderer = self._play(n_frames, seed, speed, intensity, exact)
         return renderer.render(np.concatenate(list(runs)))
@@ -219,11 +241,21 @@ class TextureModel:
 
     def _play(
         self, n_frames: int, seed: int | None, speed: float, intensity: float, exact: bool
-    ) -> tuple[Iterator[Array], Renderer]:
+    ) -> tuple[Iterator[Array], Renderer | PaletteRenderer]:
         if not 0 <= intensity <= 100:
             raise ValueError(f"intensity must be from 0 to 100, got {intensity!r}")
         process = StateProcess.of(self.A, self.Q, self.states, self.state_mean, exact)
         runs = process.run(as_count(n_frames, "n_frames"), speed, seed)
         mean = self.system.mean.reshape(self.frame_shape)
         gain = intensity * (1 if exact else self.contrast)
-        return runs, Renderer(self.C, mean, process.variances, gain, self.dtype, not exact)
+        if self.palette is None or exact or not process.stable:
+            return runs, Renderer(self.C, mean, process.variances, gain, self.dtype, not exact)
+        # A model edited to move more than its source has its palette widened as much.
+        power = process.variances @ np.einsum("pn,pn->n", self.C, self.C)
+        wider = max(float(np.sqrt(power / (self.states.var(axis=0).sum() or power))), 1)
+        base, scale = rounded(mean, self.dtype), intensity * wider
+        if self.mean.ndim < 3:
+            limits = base + scale * self.palette
+            return runs, Renderer(self.C, mean, process.variances, gain, self.dtype, True, limits)
+        gain = self.contrast / wider
+        return runs, PaletteRenderer(self.C, gain, self.palette, base, scale, self.dtype)

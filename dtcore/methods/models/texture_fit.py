@@ -10,6 +10,7 @@ from dtcore.methods.models.dynamics import least_squares, stable_dynamics
 from dtcore.methods.models.em import QUIETEST_OUTPUT
 from dtcore.methods.models.missing_pixels import fill_missing
 from dtcore.methods.models.order import MAX_ORDER, energies, faithful_order, paper_order
+from dtcore.methods.models.palette import palette_of
 from dtcore.methods.models.texture import TextureModel
 from dtcore.methods.pca import Components, principal_components
 
@@ -48,6 +49,17 @@ def fit_texture(
         (``"gap"``).
     epsilon
         The threshold ε of the paper's rules, between 0 and 1. Raising it lowers the order.
+
+    Returns
+    -------
+    TextureModel
+
+    Examples
+    --------
+    >>> t, _, u = np.mgrid[:60, :8, :16]
+    >>> model = dt.fit_texture(np.sin(0.4 * u - 0.5 * t), 2, stable=False)
+    >>> np.abs(np.angle(np.linalg.eigvals(model.A))).round(2).tolist()  # the wave's frequency
+    [0.5, 0.5]
     """
     video, missing, lengths = _joined(video)
     dtype = video.dtype
@@ -88,6 +100,7 @@ def fit_texture(
         contrast=contrast,
         R=_measurement_noise(parts, missing),
         state_mean=state_mean,
+        palette=palette_of(video, parts.mean) if center else None,
     )
 
 

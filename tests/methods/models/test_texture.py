@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import loadmat
+from scipy.stats import norm
 
 import dtcore as dt
 from dtcore.data.datasets.clips import CLIPS
@@ -195,6 +196,49 @@ def test_a_model_cannot_be_changed_in_place(wave):
     model = replace(wave, A=A)
     A[:] = 0
     assert_array_equal(model.A, wave.A)
-    for name in ["A", "C", "Q", "R", "mean", "states", "singular_values", "state_mean"]:
+    for name in ["A", "C", "Q", "R", "mean", "states", "singular_values", "state_mean", "palette"]:
         with pytest.raises(ValueError, match="read-only"):
             getattr(model, name)[0] = 0
+
+
+@pytest.fixture(scope="module")
+def fire():
+    return simulate("fire", 40, (24, 24))
+
+
+@pytest.mark.parametrize("white", [np.uint8(255), np.uint16(65535), 1.0])
+def test_every_colour_is_one_that_the_source_had_at_that_pixel(fire, white):
+    video = (fire / 255 * white).astype(np.asarray(white).dtype)
+    model = dt.fit_texture(video)
+
+    def farthest(frames):
+        return np.abs(frames[:, None] / white - video / white).max(axis=-1).min(axis=1).max()
+
+    assert farthest(model.synthesize(50, seed=0)) < 1e-6
+    assert farthest(model.synthesize(50, seed=0, exact=True)) > 0.1
+
+
+def test_the_palette_is_the_sources_colours_in_order_of_brightness(fire):
+    model = dt.fit_texture(fire, 3)
+    ours, theirs = (v @ [0.299, 0.587, 0.114] for v in (model.palette + model.mean.round(), fire))
+    ranks = (norm.cdf(np.linspace(-2.82, 2.82, 48)) * len(fire)).astype(int)
+    assert_allclose(ours, np.sort(theirs, axis=0)[ranks], atol=0.01)
+
+
+def test_a_grey_pixel_stays_within_its_own_range(fire):
+    frames = dt.fit_texture(grey := fire[..., 1]).synthesize(200, seed=0)
+    assert ((grey.min(axis=0) <= frames) & (frames <= grey.max(axis=0))).all()
+
+
+@pytest.mark.parametrize("channels", [slice(None), 1])
+def test_the_palette_follows_edits(fire, channels):
+    model = dt.fit_texture(fire[..., channels] / 255)
+    offsets = model.synthesize(30, seed=0) - model.mean
+    for frames in (
+        replace(model, Q=4 * model.Q).synthesize(30, seed=0),
+        replace(model, C=2 * model.C).synthesize(30, seed=0),
+        model.synthesize(30, seed=0, intensity=2),
+    ):
+        assert np.abs(frames - model.mean - 2 * offsets).mean() < 1e-3 * offsets.std()
+    brighter = replace(model, mean=model.mean + 1).synthesize(30, seed=0)
+    assert np.abs(brighter - model.mean - 1 - offsets).mean() < 1e-3 * offsets.std()
