@@ -34,6 +34,7 @@ __getattr__, __dir__, __all__ = export(
         "methods.recognition.clustering": ["cluster_models", "Clusters"],
         "methods.recognition.classifier": ["DynamicsClassifier"],
         "methods.temporal.switched_ar": ["identify_switched_ar", "SwitchedAR"],
+        "methods.temporal.switching": ["fit_switching", "Switching", "Autoregression"],
         "methods.spatial.regions": ["segment_regions"],
         "methods.spatial.level_sets": ["Regions"],
         "methods.temporal.events": ["segment_events", "Events"],

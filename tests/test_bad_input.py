@@ -80,6 +80,7 @@ ON_VIDEO = {
     "regions ar": partial(dt.segment_regions, method="ar", max_iterations=2),
     "regions signature": partial(dt.segment_regions, method="signature", max_iterations=2),
     "events": partial(dt.segment_events, n_events=2),
+    "events ar": partial(dt.segment_events, n_events=2, method="ar"),
     "events gpca": partial(dt.segment_events, n_events=2, method="gpca"),
     "moving": dt.segment_moving,
     **{
@@ -90,6 +91,8 @@ ON_TRACK = {
     "n4sid": dt.n4sid,
     "track distances": partial(distances, other=OTHER_TRACK),
     "track classifier": partial(classify, other=OTHER_TRACK),
+    "switching": dt.fit_switching,
+    "track events": dt.segment_events,
     "switched": partial(dt.identify_switched_ar, order=2, n_models=2),
 }
 CALLS = {name: (call, VIDEO) for name, call in ON_VIDEO.items()}

@@ -15,6 +15,7 @@ __getattr__, __dir__, __all__ = export(
             "rotated",
             "standardise",
         ],
+        "datasets.activities": ["Activities", "load_bees", "load_exercises"],
         "datasets.clips": ["Origin", "PACKAGED", "load_clip", "load_clips", "own_clip"],
         "datasets.crossings": ["boat_clip", "canoe_clip", "crossing"],
         "datasets.labelled": ["LabelledClips", "load_labelled", "load_traffic"],

@@ -8,6 +8,6 @@ __getattr__, __dir__, __all__ = export(
         "frames": ["shrink", "to_gray"],
         "models.dynamics": ["yule_walker"],
         "pca": ["principal_components"],
-        "scores": ["iou", "match_labels", "matched_iou"],
+        "scores": ["change_f1", "iou", "matched_accuracy", "match_labels", "matched_iou"],
     },
 )

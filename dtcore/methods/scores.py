@@ -43,6 +43,44 @@ def match_labels(labels: ArrayLike, truth: ArrayLike) -> Array:
     return renamed[np.searchsorted(names, labels)]
 
 
+def matched_accuracy(labels: ArrayLike, truth: ArrayLike) -> float:
+    """The share of labels that are right, under the best one-to-one matching of their names.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from dtcore.methods import matched_accuracy
+    >>> matched_accuracy([1, 1, 0, 0], [0, 0, 0, 1])
+    0.75
+    """
+    labels, truth = _same_shape(labels, truth)
+    both = _overlaps(labels, truth)
+    return float(both[_best_matching(both)].sum() / labels.size)
+
+
+def change_f1(labels: ArrayLike, truth: ArrayLike, within: int = 5) -> float:
+    """The share of all changes of label, found and true, that pair off ``within`` a few steps.
+
+    Returns
+    -------
+    float
+        The F1 score of the changes. Two sequences that never change score 1.
+
+    Examples
+    --------
+    >>> from dtcore.methods import change_f1
+    >>> change_f1([0, 0, 1, 1, 1], [0, 0, 0, 1, 1], within=1)
+    1.0
+    """
+    found, true = (np.flatnonzero(np.diff(part)) for part in _same_shape(labels, truth))
+    near = np.abs(found[:, None] - true) <= within
+    changes = len(found) + len(true)
+    return float(2 * near[_best_matching(near)].sum() / changes) if changes else 1.0
+
+
 def _same_shape(labels: ArrayLike, truth: ArrayLike) -> tuple[Array, Array]:
     labels, truth = as_real(labels, "the segmentation"), as_real(truth, "the truth")
     if labels.shape != truth.shape:
@@ -55,6 +93,11 @@ def _same_shape(labels: ArrayLike, truth: ArrayLike) -> tuple[Array, Array]:
 
 def _iou_table(labels: Array, truth: Array) -> Array:
     """The IoU of every found region (rows) with every true one (columns)."""
+    both = _overlaps(labels, truth)
+    return both / (both.sum(1, keepdims=True) + both.sum(0) - both)
+
+
+def _overlaps(labels: Array, truth: Array) -> Array:
     found, true = np.unique(labels), np.unique(truth)
     if max(len(found), len(true)) > MAX_LABELS:
         raise ValueError(
@@ -62,8 +105,7 @@ def _iou_table(labels: Array, truth: Array) -> Array:
             f"give each region one whole number, with at most {MAX_LABELS} regions"
         )
     pairs = np.searchsorted(found, labels) * len(true) + np.searchsorted(true, truth)
-    both = np.bincount(pairs.ravel(), minlength=len(found) * len(true)).reshape(len(found), -1)
-    return both / (both.sum(1, keepdims=True) + both.sum(0) - both)
+    return np.bincount(pairs.ravel(), minlength=len(found) * len(true)).reshape(len(found), -1)
 
 
 def _best_matching(overlap: Array) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ SHORTEST_SHOT = 4  # frames; a picture that comes back sooner was hidden by a fl
 NEIGHBOURS = 7  # frames on each side that show how much change is usual
 CUT_RATIO, WILD_RATIO, DISSOLVE_RATIO = 1.5, 0.7, 2.0  # times the usual change
 SMALLEST_CUT = 0.03  # of the video's contrast
-HALF_DISSOLVES = (4, 8, 16)  # frames
+HALF_DISSOLVES = (28, 16, 8, 4)  # frames; longest first, as part of a dissolve is one too
 UNMIXED = 0.25  # of the change across a dissolve; motion leaves more than this unexplained
 
 
@@ -54,21 +54,25 @@ def find_dissolves(video: DownsampledVideo, thumbnails: Array, cuts: Array) -> t
     blended, taken = np.zeros((2, len(thumbnails)), bool)
     taken[cuts] = True
     middles = []
+    sums = np.cumsum(np.pad(thumbnails, ((1, 0), (0, 0))), axis=0, dtype=float)
     for half in HALF_DISSOLVES:
-        starts = np.arange(half, len(thumbnails) - 3 * half)
-        across = _change(thumbnails[2 * half :], thumbnails[: -2 * half])[starts]
-        flanks = _change(thumbnails[half:], thumbnails[:-half])
-        usual = np.maximum(flanks[starts - half], flanks[starts + 2 * half])
+        # A running mean quiets each scene's own motion, and leaves a blend as it is.
+        flank, reach = min(half, 2 * NEIGHBOURS), half // 2
+        ends = np.clip(np.arange(len(thumbnails)) + [[-reach], [reach]], 0, len(sums) - 1)
+        pictures = (sums[ends[1]] - sums[ends[0]]) / (ends[1] - ends[0])[:, None]
+        starts = np.arange(flank, len(pictures) - 2 * half - flank)
+        across = _change(pictures[starts + 2 * half], pictures[starts])
+        flanks = _change(pictures[flank:], pictures[:-flank])
+        usual = np.maximum(flanks[starts - flank], flanks[starts + 2 * half])
         ratios = across / (DISSOLVE_RATIO * usual + SMALLEST_CUT)
         for start in starts[np.argsort(-ratios)][: np.count_nonzero(ratios > 1)]:
             stop = start + 2 * half
-            if taken[start - half + 1 : stop + half].any():
+            if taken[start - flank + 1 : stop + flank].any():
                 continue
-            before, after = np.arange(start - half, start), np.arange(stop, stop + half)
-            is_blend = _unmixed(thumbnails[start:stop]) < UNMIXED * across[start - half]
+            before, after = np.arange(start - flank, start), np.arange(stop, stop + flank)
+            is_blend = _unmixed(pictures[start:stop]) < UNMIXED * across[start - flank]
             if is_blend and _two_scenes(video, thumbnails, before, after):
-                ends = thumbnails[[start, stop], None]
-                from_old, from_new = _change(ends, thumbnails[start:stop])
+                from_old, from_new = _change(pictures[[start, stop], None], pictures[start:stop])
                 middles.append(start + np.count_nonzero(from_old < from_new))
                 blended[start:stop] = taken[start:stop] = True
     return np.array(middles, int), blended

@@ -1,4 +1,4 @@
-"""Segmenting a video in time (§IV-B)."""
+"""Segmenting a video or a track in time (§IV-B)."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -7,17 +7,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtcore.methods.blocks import serial_blas
-from dtcore.methods.checks import Array, as_count, as_video, check_choice
+from dtcore.methods.checks import Array, as_count, as_real, as_video, check_choice
+from dtcore.methods.models.hankel import as_track
 from dtcore.methods.temporal.cuts import find_cuts, find_dissolves
 from dtcore.methods.temporal.frame_summary import DownsampledVideo, summarise
-from dtcore.methods.temporal.pace_splits import split_by_pace
+from dtcore.methods.temporal.gpca import lines
+from dtcore.methods.temporal.hmm import first_seen
+from dtcore.methods.temporal.pace_changes import split_by_pace
 from dtcore.methods.temporal.shot_distances import shot_distances
 from dtcore.methods.temporal.switched_ar import identify_switched_ar, samples_needed
 
-METHODS = ("auto", "gpca")
+METHODS = ("auto", "gpca", "ar")
 ODDS_PER_DISTANCE = 13  # turns a distance between shots into the log odds of two scenes
 SURE = 4  # log odds past which a group is parted by looks without a thought for its pace
-STEADY = 0.15  # doublings; a pace that keeps within this is parted only to make up a given number
+EDITED = 5  # log odds that a change of speed gains where the scene has had one already
+LINE_PRICE = 0.002  # the mean squared sine of the frames' angles that one more line must save
+MOST_LINES = 20  # polynomials of higher degree are lost in rounding
 MOST_GPCA_EVENTS = 6  # tried when their number is not given
 
 
@@ -40,50 +45,88 @@ class Events:
 
 
 def segment_events(
-    video: ArrayLike, n_events: int | None = None, *, method: str = "auto", order: int = 2
+    video: ArrayLike, n_events: int | None = None, *, method: str = "auto", order: int | None = None
 ) -> Events:
-    """Label each frame with its event: a scene moving in one way.
+    """Label each frame with its event: a scene, or a body, moving in one way.
 
     Parameters
     ----------
     video
-        ``(T, H, W)`` or ``(T, H, W, 3)``.
+        ``(T, H, W)`` or ``(T, H, W, 3)``; or a track, ``(T, p)`` or ``(T,)``.
     n_events
         The number of distinct labels, not of cuts. ``None`` estimates it.
     method
         ``"auto"`` finds cuts and dissolves, gives shots of one scene one label, and parts a
-        scene that changes speed. It is not in the paper. ``"gpca"`` is the paper's: a switched
-        autoregression on three principal components, here refined by `identify_switched_ar`.
-        It may leave some of its ``n_events`` models unused.
+        scene that changes speed. On a track it is `fit_switching`. The other two work on three
+        principal components. ``"gpca"`` made the paper's Fig. 9: it takes each frame as a point,
+        and each event as a line. ``"ar"`` is what the paper's text describes: a switched
+        autoregression, here refined by `identify_switched_ar`. Only ``"auto"`` on a video is
+        sure to use all ``n_events`` labels.
     order
-        The order of the autoregressions of ``"gpca"``.
+        The order of the autoregressions: by default 2 for ``"ar"``, and 1 for ``"auto"``.
+
+    Returns
+    -------
+    Events
+        The label of each frame, and the runs of one label.
+
+    Examples
+    --------
+    >>> first, second = np.random.default_rng(0).random((2, 24, 32))
+    >>> dt.segment_events([first] * 10 + [second] * 15 + [first] * 5).segments
+    [(0, 10, 0), (10, 25, 1), (25, 30, 0)]
     """
     check_choice(method, "method", METHODS)
     n_events = None if n_events is None else as_count(n_events, "n_events")
-    order = as_count(order, "order")
-    video = as_video(video, varying=method == "gpca" or n_events not in (None, 1))
-    if n_events and n_events > len(video):
-        raise ValueError(f"n_events is {n_events}, but the video has only {len(video)} frames")
-    labels = _by_gpca(video, n_events, order) if method == "gpca" else _by_scenes(video, n_events)
-    _, first, labels = np.unique(labels, return_index=True, return_inverse=True)
-    return Events(np.argsort(np.argsort(first))[labels])
+    order = None if order is None else as_count(order, "order")
+    data = as_real(video, "the video or track")
+    if is_track := data.ndim in (1, 2):
+        data = as_track(data, min_samples=3)
+    else:
+        data = as_video(data, varying=method != "auto" or n_events not in (None, 1))
+    if n_events and n_events > len(data):
+        raise ValueError(f"n_events is {n_events}, but there are only {len(data)} frames")
+    if method == "gpca":
+        labels = _by_lines(_components(data, center=False), n_events)
+    elif method == "ar":
+        labels = _by_autoregression(_components(data, center=True), n_events, order or 2)
+    elif is_track:
+        from dtcore.methods.temporal.switching import fit_switching  # SciPy is slow to import
+
+        labels = fit_switching(data, n_events, order=order or 1).labels
+    else:
+        labels = _by_scenes(data, n_events)
+    return Events(np.argsort(first_seen(labels, labels.max() + 1))[labels])
 
 
-def _by_gpca(video: Array, n_events: int | None, order: int) -> Array:
+def _components(data: Array, center: bool) -> Array:
     from dtcore.methods.pca import principal_components
 
-    states = principal_components(video, 3).states
-    channels = states.shape[1]
-    if channels == 0:
-        raise ValueError("the video's changes are too small to square; scale it up")
+    states = principal_components(data, 3, center).states
+    if states.shape[1] == 0:
+        raise ValueError("the data's changes are too small to square; scale it up")
+    return states
+
+
+def _by_lines(states: Array, n_events: int | None) -> Array:
+    if n_events and n_events > MOST_LINES:
+        raise ValueError(f'"gpca" can find at most {MOST_LINES} events, but n_events is {n_events}')
     counts = [n_events] if n_events else range(1, MOST_GPCA_EVENTS + 1)
-    counts = [n for n in counts if samples_needed(order, n, channels) <= len(video)] or counts[:1]
+    units = states / (np.linalg.norm(states, axis=1, keepdims=True) + np.finfo(float).tiny)
+    sines = [1 - (units @ lines(states, n).T) ** 2 for n in counts]
+    return min(sines, key=lambda s: s.min(axis=1).mean() + LINE_PRICE * s.shape[1]).argmin(axis=1)
+
+
+def _by_autoregression(states: Array, n_events: int | None, order: int) -> Array:
+    length, channels = states.shape
+    counts = [n_events] if n_events else range(1, MOST_GPCA_EVENTS + 1)
+    counts = [n for n in counts if samples_needed(order, n, channels) <= length] or counts[:1]
     # Removing the mean frame leaves each event at a level of its own, hence the offsets.
     fits = [identify_switched_ar(states, order, n, offsets=True) for n in counts]
     # The Bayesian information criterion, with errors of a thousandth counted as none.
     criteria = [
         states.size * np.log(fit.error + 1e-3 * states.std())
-        + np.count_nonzero(np.diff(fit.labels)) * np.log(len(video))
+        + np.count_nonzero(np.diff(fit.labels)) * np.log(length)
         + n * (order + channels) * np.log(states.size) / 2
         for n, fit in zip(counts, fits, strict=True)
     ]
@@ -93,7 +136,7 @@ def _by_gpca(video: Array, n_events: int | None, order: int) -> Array:
 @serial_blas()
 def _by_scenes(video: Array, n_events: int | None) -> Array:
     """Start from one event, and keep making the split that has the best odds."""
-    splitter = Splitter(DownsampledVideo(video), least_range=0 if n_events else STEADY)
+    splitter = Splitter(DownsampledVideo(video))
     groups = [np.arange(len(video))]
     splits = [splitter.best_split(groups[0])]
     while True:
@@ -116,8 +159,8 @@ def _by_scenes(video: Array, n_events: int | None) -> Array:
 class Splitter:
     """The shots of a video, and the ways to part a group of its frames in two."""
 
-    def __init__(self, video: DownsampledVideo, least_range: float = 0) -> None:
-        self.summary, self.least_range = summarise(video), least_range
+    def __init__(self, video: DownsampledVideo) -> None:
+        self.summary = summarise(video)
         thumbnails, times = self.summary.thumbnails, np.arange(len(video))
         cuts = find_cuts(video, thumbnails)
         middles, blended = find_dissolves(video, thumbnails, cuts)
@@ -152,17 +195,21 @@ class Splitter:
         shots, shot_of = np.unique(self.shot_of[frames], return_inverse=True)
         if len(shots) == 1:
             return []
-        from scipy.cluster.hierarchy import linkage, to_tree  # slow to import
-
-        between = self.distances[np.ix_(shots, shots)][np.triu_indices(len(shots), 1)]
-        root = to_tree(linkage(between, "average"))
-        return [(np.isin(shot_of, root.left.pre_order()), ODDS_PER_DISTANCE * (root.dist - 1))]
+        # Order the shots by their first principal coordinate; cut where the sides differ most.
+        between = self.distances[np.ix_(shots, shots)]
+        centred = between - between.mean(axis=0) - between.mean(axis=1)[:, None] + between.mean()
+        rank = np.linalg.eigh(centred)[1][:, 0].argsort().argsort()
+        sides = rank >= np.arange(1, len(shots))[:, None]
+        apart = np.vecdot(sides @ between, ~sides) / (sides.sum(axis=1) * (~sides).sum(axis=1))
+        return [(sides[apart.argmax(), shot_of], ODDS_PER_DISTANCE * (apart.max() - 1))]
 
     def _by_pace(self, frames: Array) -> list[tuple[Array, float]]:
         times = frames[self.measured[frames]]
-        split = split_by_pace(self.summary, times, self.least_range)
+        split = split_by_pace(self.summary, times)
         if split is None:
             return []
         fast, odds = split
+        if np.isin(self.shot_of, self.shot_of[frames]).sum() > len(frames):
+            odds += EDITED
         nearest = np.searchsorted((times[1:] + times[:-1]) / 2, frames)
         return [(fast[nearest], odds)]

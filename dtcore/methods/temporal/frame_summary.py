@@ -11,7 +11,6 @@ from dtcore.methods.frames import inside_border, sample_frames, shrink, to_gray
 
 WORKING_PIXELS = 6000  # larger frames are averaged down to about this many
 GRID = 12  # blocks along each side of the frame
-FREQUENCY = slice(GRID**2, 2 * GRID**2)  # the speed features that give a pixel's frequency
 THUMBNAIL = 16  # pixels along each side
 CHUNK = 32  # frames at a time, so that they stay in the processor's cache
 NOISE = 0.002  # changes below this share of the video's contrast count as none

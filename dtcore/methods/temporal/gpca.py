@@ -80,9 +80,7 @@ def hyperplanes(points: Array, n_planes: int) -> Array:
     Eq. 24 allows any point of a hyperplane. With noise the choice matters, so each normal is
     taken at a point close to the polynomial's zeros and far from the hyperplanes already found.
     """
-    lengths = np.linalg.norm(points, axis=1)
-    # Scaling a point keeps it on its hyperplane, and stops the largest from deciding the fit.
-    points = points[lengths > 0] / lengths[lengths > 0, None]
+    points = _directions(points)
     slopes = gradients(fit_polynomial(points, n_planes), points, n_planes)
     steepness = np.linalg.norm(slopes, axis=1) + np.finfo(float).tiny
     # Euler's identity, z · ∇p(z) = N p(z), gives the first-order distance |p| / |∇p|.
@@ -95,3 +93,45 @@ def hyperplanes(points: Array, n_planes: int) -> Array:
         normals.append(slopes[best] / steepness[best])
         clearance *= np.abs(points @ normals[-1])
     return np.array(normals)
+
+
+def lines(points: Array, n_lines: int) -> Array:
+    """Unit directions of the lines through 0 that hold ``(P, K)`` points.
+
+    A line is not a hyperplane, so many polynomials vanish on the lines: all but ``n_lines``
+    dimensions of them. Their gradients at a point span the ``K - 1`` normals of its line.
+
+    Returns
+    -------
+    ndarray, shape (n_lines, K)
+
+    Examples
+    --------
+    >>> from dtcore.methods.temporal import lines
+    >>> points = np.array([[1.0, 0, 0], [2, 0, 0], [0, 3, 4], [0, -6, -8]])
+    >>> np.sort(np.abs(lines(points, 2)), axis=0).round(2)
+    array([[0. , 0. , 0. ],
+           [1. , 0.6, 0.8]])
+    """
+    points = _directions(points)
+    embedded = veronese(points, as_count(n_lines, "n_lines"))
+    vanishing = np.linalg.svd(np.linalg.qr(embedded, mode="r"))[2][n_lines:]
+    # With a zero among them, there are always enough gradients to complete a basis.
+    vanishing = np.vstack([vanishing, np.zeros(embedded.shape[1])])
+    slopes = np.stack([gradients(h, points, n_lines) for h in vanishing], axis=1)
+    mixes, steepness, axes = np.linalg.svd(slopes, full_matrices=False)
+    # The first-order distance to the zeros: the values over the slopes, along the normals.
+    normal = slice(points.shape[1] - 1)
+    values = np.einsum("pm,pmk->pk", embedded @ vanishing.T, mixes[..., normal])
+    distance = np.linalg.norm(values / (steepness[:, normal] + 1e-12), axis=1)
+    found, clearance = [], np.ones(len(points))
+    for _ in range(n_lines):
+        found.append(axes[np.argmax(clearance / (distance + np.median(distance) + 1e-9)), -1])
+        clearance *= np.sqrt(np.abs(1 - (points @ found[-1]) ** 2))
+    return np.array(found)
+
+
+def _directions(points: Array) -> Array:
+    """Scaling a point keeps it on its subspace, and stops the largest from deciding the fit."""
+    lengths = np.linalg.norm(points, axis=1)
+    return points[lengths > 0] / lengths[lengths > 0, None]

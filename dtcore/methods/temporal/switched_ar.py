@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from dtcore.methods.checks import Array, as_count, as_real
 from dtcore.methods.models.hankel import as_inputs
 from dtcore.methods.temporal.gpca import ar_coefficients, hyperplanes, regressors
+from dtcore.methods.temporal.hmm import first_seen
 from dtcore.methods.temporal.switched_refinement import refine_models, squared_errors, weighted_fit
 
 MAX_MONOMIALS = 1000
@@ -115,9 +116,9 @@ def identify_switched_ar(
         else:
             coefficients, labels, error = refine_models(points, errors, offsets, seed)
 
-    first_seen = np.argsort([np.argmax(np.append(labels == k, True)) for k in range(n_models)])
-    labels = np.pad(np.argsort(first_seen)[labels], (order, 0), mode="edge")
-    own, driven = np.hsplit(coefficients[first_seen], [order])
+    rank = first_seen(labels, n_models)
+    labels = np.pad(np.argsort(rank)[labels], (order, 0), mode="edge")
+    own, driven = np.hsplit(coefficients[rank], [order])
     gains = driven.reshape(n_models, order, drive.shape[1]) * scale / drive_scale
     return SwitchedAR(own, labels, float(np.sqrt(error) * scale), None if inputs is None else gains)
 

@@ -7,11 +7,10 @@ among the models by probability. The active model is taken to be redrawn at rand
 import numpy as np
 
 from dtcore.methods.checks import Array
-from dtcore.methods.temporal.viterbi import cheapest_path
+from dtcore.methods.temporal.hmm import forward_backward, pieces, redrawing, viterbi
 
 STARTS = 8
 ROUNDS = 40
-CHUNK = 200  # samples; chunks are shared out side by side, so the loop over time is short
 TINY = 1e-200
 
 
@@ -34,37 +33,6 @@ def weighted_fit(points: Array, shares: Array, offsets: bool) -> tuple[Array, Ar
     return np.array(coefficients), np.hstack(errors)
 
 
-def forward_backward(costs: Array, rate: Array) -> tuple[Array, Array, Array]:
-    """The forward-backward algorithm on ``(T, starts, n_models)`` minus log likelihoods.
-
-    Returns the shares, and for each start the new rate of redraws and the total cost.
-    """
-    length, n_starts, n_models = costs.shape
-    least = costs.min(axis=2, keepdims=True)
-    chunks = -(-length // CHUNK)
-    padded = np.pad(np.exp(least - costs), ((0, -length % chunks), (0, 0), (0, 0)))
-    padded[length:] = 1
-    # Axes: time within a chunk, model, chunk, start.
-    fits = padded.reshape(chunks, -1, n_starts, n_models).transpose(1, 3, 0, 2).copy()
-    shares, totals = np.empty_like(fits), np.empty_like(fits[:, 0])
-    belief = np.full(fits.shape[1:], 1 / n_models)
-    for t in range(len(fits)):
-        belief = ((1 - rate) * belief + rate / n_models) * fits[t]
-        totals[t] = belief.sum(axis=0)
-        shares[t] = belief = belief / totals[t]
-    fits /= totals[:, None]
-    future, redraws = np.ones_like(belief), np.zeros_like(totals[0])
-    for t in range(len(fits) - 1, 0, -1):
-        future *= fits[t]
-        redrawn = rate / n_models * future.sum(axis=0)
-        redraws += redrawn
-        future = (1 - rate) * future + redrawn
-        shares[t - 1] *= future
-    rate = np.clip(redraws.mean(axis=0) / max(len(fits) - 1, 1), 1 / (length + 1), 1)
-    cost = least.sum(axis=(0, 2)) - np.log(totals).sum(axis=(0, 1))
-    return shares.transpose(2, 0, 3, 1).reshape(-1, n_starts, n_models)[:length], rate, cost
-
-
 def refine_models(
     points: Array, algebraic: Array, offsets: bool, seed: int | None
 ) -> tuple[Array, Array, float]:
@@ -78,17 +46,20 @@ def refine_models(
         [algebraic, *(weighted_fit(points, 1.0 * own, offsets)[1] for own in near)], 1
     )
     variance = errors.min(axis=2).mean(axis=0) + TINY
-    rate, cost = np.resize([0.8, 0.05], STARTS), np.full(STARTS, np.inf)
+    rate, reached = np.resize([0.8, 0.05], STARTS), np.full(STARTS, -np.inf)
     for _ in range(ROUNDS):
-        previous = cost
-        shares, rate, cost = forward_backward(channels * errors / (2 * variance[:, None]), rate)
-        cost += length * channels / 2 * np.log(variance)
+        previous = reached
+        densities = -channels / 2 * (errors / variance[:, None] + np.log(variance[:, None]))
+        chain = redrawing(rate, n_models)
+        shares, moves, reached = forward_backward(densities, chain, pieces(length))
+        # A move may come from a redraw even where the state stays the same.
+        redraws = rate / n_models * np.sum(moves / chain, axis=(1, 2))
+        rate = np.clip(redraws / moves.sum(axis=(1, 2)), 1 / (length + 1), 1)
         fits = [weighted_fit(points, shares[:, start], offsets) for start in range(STARTS)]
         errors = np.stack([fit[1] for fit in fits], axis=1)
         variance = np.sum(shares * errors, axis=(0, 2)) / length + TINY
-        if np.all(previous - cost < 1e-4 * length):
+        if np.all(reached - previous < 1e-4 * length):
             break
-    best = np.argmin(cost)
-    price = np.log1p(n_models * (1 - rate[best]) / rate[best])
-    labels = cheapest_path(channels * errors[:, [best]] / (2 * variance[best]), price)[:, 0]
+    best = np.argmax(reached)
+    labels = viterbi(-channels * errors[:, best] / (2 * variance[best]), chain[best])
     return fits[best][0], labels, errors[np.arange(length), best, labels].mean()

@@ -69,6 +69,7 @@ def test_a_change_of_speed_is_an_event(name, n_events):
     np.testing.assert_array_equal(dt.segment_events(film.video, n_events).labels, film.labels)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["ocean", "foliage"])
 def test_a_long_video_has_just_the_changes_of_speed_put_in_it(name):
     video = simulate(name, 900, (32, 40), seed=4, gray=True)
@@ -96,11 +97,21 @@ def test_a_steady_shot_is_one_event_despite_a_flash(name):
     assert dt.segment_events(video).n_events == 1
 
 
-def test_a_dissolve_is_cut_near_its_middle():
-    weight = np.clip((np.arange(100) - 42) / 16, 0, 1)[:, None, None, None]
-    video = (1 - weight) * scenes()["vortex"][:100] + weight * scenes()["foliage"][:100]
+def test_triple_speed_in_foliage():
+    leaves = {"leaves": simulate("foliage", 220, (40, 56), seed=3)}
+    film = splice(
+        leaves, [Shot("leaves", 0, 50), Shot("leaves", 50, 40, 3), Shot("leaves", 170, 50)]
+    )
+    assert score(film.labels, film.video) > 0.95
+
+
+@pytest.mark.parametrize("length", [16, 50])
+@pytest.mark.parametrize("name", ["ocean", "vortex"])
+def test_a_dissolve_is_cut_near_its_middle(name, length):
+    weight = np.clip(0.5 + (np.arange(120) - 60) / length, 0, 1)[:, None, None, None]
+    video = (1 - weight) * scenes()[name] + weight * scenes()["foliage"]
     (_, cut, _), _ = dt.segment_events(video).segments
-    assert abs(cut - 50) <= 4  # the dissolve lasts from 42 to 58
+    assert abs(cut - 60) <= length / 4
 
 
 @given(st.integers(1, 45), st.integers(1, 9), st.integers(1, 9), st.integers(1, 5), st.booleans())
@@ -118,11 +129,17 @@ def test_a_still_is_one_event(length):
 
 
 @pytest.mark.parametrize("n_events", [3, None])
-def test_gpca_is_exact_on_a_video_that_obeys_its_model(n_events):
+def test_the_autoregression_is_exact_on_a_video_that_obeys_its_model(n_events):
     models, labels = [[2 * np.cos(w), -1] for w in (0.3, 0.8, 1.5)], np.repeat([0, 1, 2, 0], 20)
     states = np.column_stack([switched_signal(models, labels, seed=seed) for seed in range(3)])
     video = 100 + states @ np.random.default_rng(0).standard_normal((3, 64))
-    assert score(labels, video.reshape(-1, 8, 8), n_events, method="gpca") == 1
+    assert score(labels, video.reshape(-1, 8, 8), n_events, method="ar") == 1
+
+
+@pytest.mark.parametrize("n_events", [3, None])
+def test_gpca_clusters_frames_as_points(n_events):
+    film = interview()
+    assert score(film.labels, film.video, n_events, method="gpca") == 1
 
 
 @pytest.mark.parametrize(
@@ -131,12 +148,12 @@ def test_gpca_is_exact_on_a_video_that_obeys_its_model(n_events):
         (np.empty((0, 8, 8)), {}, "empty"),
         (np.full((9, 8, 8), np.nan), {}, "NaN"),
         (np.ones((9, 8, 8, 4)), {}, "RGBA"),
-        (np.ones((9, 8)), {}, "shape"),
+        (np.ones((9, 8, 8, 2)), {}, "shape"),
         (np.ones((9, 8, 8)), {"n_events": 2}, "constant"),
         (np.ones((9, 8, 8)), {"method": "gpca"}, "constant"),
         (np.eye(4)[:, None], {"n_events": 5}, "only 4 frames"),
         (np.eye(4)[:, None], {"n_events": 0}, "n_events"),
-        (np.eye(4)[:, None], {"n_events": 4, "method": "gpca"}, "too few"),
+        (np.eye(4)[:, None], {"n_events": 4, "method": "ar"}, "too few"),
         (np.eye(4)[:, None], {"method": "cuts"}, "'gpca'"),
     ],
 )

@@ -50,6 +50,15 @@ def test_the_polynomial_is_the_product_of_the_hyperplanes(count):
 
 
 @shapes
+def test_every_line_is_found(dimension, n_lines, seed):
+    rng = np.random.default_rng(seed)
+    directions = rng.standard_normal((n_lines, dimension))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    found = gpca.lines(directions.repeat(20, axis=0) * rng.normal(size=(20 * n_lines, 1)), n_lines)
+    np.testing.assert_allclose(np.abs(directions @ found.T).max(axis=1), 1, atol=1e-9)
+
+
+@shapes
 def test_every_hyperplane_is_found(dimension, n_planes, seed):
     rng = np.random.default_rng(seed)
     normals = rng.standard_normal((n_planes, dimension))

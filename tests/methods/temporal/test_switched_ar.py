@@ -1,4 +1,4 @@
-from itertools import permutations, product
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dtcore as dt
-from dtcore.methods.temporal.switched_refinement import forward_backward
 from tests.oracles.events import switched_signal
 
 MODELS = np.array([[1.5, -0.8], [0.2, -0.7], [-1.0, -0.5]])
@@ -75,16 +74,6 @@ def test_useless_inputs_are_refused(u, cause):
 def test_spare_models_do_no_harm():
     fit = dt.identify_switched_ar(np.sin(0.4 * np.arange(60)), 2, 3)
     assert fit.error < 1e-6 and np.isfinite(fit.coefficients).all()
-
-
-def test_shares_are_sums_over_every_path():
-    costs, rate = np.random.default_rng(0).random((5, 1, 2)) * 3, 0.3
-    paths = np.array(list(product(range(2), repeat=5)))
-    prior = np.where(np.diff(paths) == 0, 1 - rate / 2, rate / 2).prod(axis=1) / 2
-    weights = prior * np.exp(-costs[np.arange(5), 0, paths].sum(axis=1))
-    shares, _, cost = forward_backward(costs, np.array([rate]))
-    np.testing.assert_allclose(shares[:, 0, 1], weights @ paths / weights.sum())
-    np.testing.assert_allclose(cost, -np.log(weights.sum()))
 
 
 @pytest.mark.parametrize(
