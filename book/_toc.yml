@@ -12,6 +12,7 @@ parts:
     chapters:
       - file: notebooks/04-distances
       - file: notebooks/05-texture-recognition
+      - file: notebooks/18-traffic
       - file: notebooks/06-gaits
   - caption: Segmentation
     chapters:
@@ -41,6 +42,7 @@ parts:
           - file: book/manual/events
           - file: book/manual/moving
           - file: book/manual/segment
+          - file: book/manual/evaluate
   - caption: Reference
     chapters:
       - file: book/notation

@@ -8,6 +8,6 @@ __getattr__, __dir__, __all__ = export(
         "corpus": ["clip_distances"],
         "cross_validation": ["accuracy_interval", "held_out_labels"],
         "svm": ["DistanceSVM"],
-        "local_statistics": ["COVARIANCE_WEIGHT", "texture_features"],
+        "local_statistics": ["CORRELATION_WEIGHT", "COVARIANCE_WEIGHT", "texture_features"],
     },
 )

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from dtcore.methods.checks import Array, as_count, check_choice
 from dtcore.methods.recognition.observability import output_products
@@ -193,9 +194,9 @@ def _low_rank_average(a: Process, others: Group) -> tuple[Array, Array]:
 
 def _log_det_and_square(matrix: Array, vector: Array) -> tuple[float, float]:
     """``ln det M`` and ``vᵀ M⁻¹ v``. The matrix is overwritten."""
-    from scipy.linalg import cholesky, solve_triangular
-
-    square = matrix.reshape(len(vector), -1).T
-    root = cholesky(square, lower=True, overwrite_a=True, check_finite=False)
-    solved = solve_triangular(root, vector, lower=True, check_finite=False)
+    # For matrices this small, SciPy's own wrappers would take most of the time.
+    root, failed = dpotrf(matrix.reshape(len(vector), -1).T, lower=True, overwrite_a=True)
+    if failed:
+        raise ValueError("a model's covariance is singular; check its Q and R")
+    solved = dtrtrs(root, vector, lower=True)[0]
     return 2 * np.log(root.diagonal()).sum(), solved @ solved

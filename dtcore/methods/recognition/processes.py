@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from dtcore.methods.checks import Array, as_real
 from dtcore.methods.matrices import solve_lyapunov, symmetric
@@ -95,8 +96,6 @@ def block_toeplitz(lags: Array) -> Array:
 
 def _inverse(covariance: Array) -> Array:
     """By way of a square root, so that it stays positive definite when nearly singular."""
-    from scipy.linalg.lapack import dtrtri
-
     root = dtrtri(np.linalg.cholesky(covariance), lower=True)[0]
     return root.T @ root
 
