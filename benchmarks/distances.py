@@ -65,7 +65,7 @@ JOBS = [
             inputs={"64 clips of 48×48": partial(models, 64, kernel=metric == "kernel-martin")},
             ours=partial(dt.distance_matrix, metric=metric),
             peers={"a loop over pairs": partial(pair_by_pair, function)},
-            agree=lambda corpus, ours, theirs: np.allclose(ours, theirs, rtol=1e-6),
+            agree=lambda corpus, ours, theirs: np.allclose(ours, theirs, rtol=1e-4),
             at_least=10,
         )
         for metric, function in LOOPS.items()

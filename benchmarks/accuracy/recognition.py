@@ -56,11 +56,11 @@ def section():
     return f"""\
 ## Recognition
 
-The share of the 254 UCSD traffic clips that are labelled rightly, with 95% intervals. Clips are read
-as 60×80 grey and scaled to one mean and variance. Models have order {ORDER}. The official folds
-interleave clips filmed minutes apart, so the mean frame passes them:
-[the chapter on traffic](../notebooks/18-traffic.ipynb) explains. "Across days" trains on one day and
-tests on the other, both ways; the days have {np.sum(~second)} and {np.sum(second)} clips.
+The share of the 254 UCSD traffic clips that are labelled rightly, with 95% intervals. Clips are
+read as 60×80 grey and scaled to one mean and variance. Models have order {ORDER}. The official
+folds interleave clips filmed minutes apart, so the mean frame passes them:
+[the chapter on traffic](../notebooks/18-traffic.ipynb) explains. "Across days" trains on one day
+and tests on the other, both ways; the days have {np.sum(~second)} and {np.sum(second)} clips.
 
 {table(header, rows)}
 Each SVM is tuned inside its training folds, but the local statistics were designed with both splits

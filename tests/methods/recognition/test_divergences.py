@@ -88,7 +88,7 @@ def test_kernel_textures_against_the_kernel_written_out(monkeypatch):
     monkeypatch.setattr(blocks, "VALUES_PER_BLOCK", 250_000)
     models = dt.fit_models([video(seed, 25 + seed) for seed in range(4)], 3, kernel=True)
     expected = [[0 if a is b else kernel_martin(a, b) for b in models] for a in models]
-    np.testing.assert_allclose(dt.distance_matrix(models, metric="kernel-martin"), expected)
+    np.testing.assert_allclose(dt.distance_matrix(models, metric="kernel-martin"), expected, 1e-4)
 
 
 def test_a_kernel_texture_has_the_components_of_kernel_pca():
@@ -97,7 +97,7 @@ def test_a_kernel_texture_has_the_components_of_kernel_pca():
     model = dt.fit_kernel_texture(video(0), 3)
     theirs = KernelPCA(3, kernel="rbf", gamma=0.5).fit(model.frames.reshape(30, -1))
     expected = theirs.eigenvectors_ / np.sqrt(theirs.eigenvalues_)
-    np.testing.assert_allclose(abs(model.weights), abs(expected), atol=1e-8)
+    np.testing.assert_allclose(abs(model.weights), abs(expected), atol=1e-5)
 
 
 def test_refusals_name_the_cause():
