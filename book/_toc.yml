@@ -8,6 +8,7 @@ parts:
       - file: notebooks/03-synthesis
       - file: notebooks/13-filtering
       - file: notebooks/14-estimates
+      - file: notebooks/17-beyond-gaussian
   - caption: Recognition
     chapters:
       - file: notebooks/04-distances

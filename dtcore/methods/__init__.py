@@ -7,6 +7,8 @@ __getattr__, __dir__, __all__ = export(
     {
         "frames": ["shrink", "to_gray"],
         "models.dynamics": ["yule_walker"],
+        "models.stretches": ["jump_costs"],
+        "models.switched_texture": ["offset_left"],
         "pca": ["principal_components"],
         "scores": ["change_f1", "iou", "matched_accuracy", "match_labels", "matched_iou"],
     },

@@ -33,7 +33,9 @@ def palette_of(video: Array, mean: Array) -> Array:
         for pixels in share:
             block = np.ascontiguousarray(colours[:, pixels])
             brightness = (block.reshape(-1, 3) @ LUMA).reshape(len(block), -1)
-            times = _argsort((brightness - brightness.min(axis=0)).T.astype(np.float32, order="C"))
+            brightness -= brightness.min(axis=0)
+            brightness /= brightness.max() or 1
+            times = _argsort(brightness.T.astype(np.float32, order="C"))
             palette[:, pixels] = _looked_up(block, times[:, ranks].T) - base[pixels]
 
     over_blocks(fill, (3 * len(video), len(base)))
@@ -60,7 +62,8 @@ class PaletteRenderer:
     def __init__(
         self, C: Array, gain: float, palette: Array, base: Array, scale: float, dtype: np.dtype[Any]
     ) -> None:
-        self.frame_shape, precision = base.shape, np.result_type(dtype, np.float32)
+        self.frame_shape = base.shape
+        precision = np.result_type(dtype, float if dtype.kind == "f" else np.float32)
         palette, base = palette.reshape(LEVELS, -1, 3), base.reshape(-1, 3).astype(precision)
         self.colours = np.empty(palette.shape, dtype)
         self.images = np.empty((C.shape[1], len(base)), precision)

@@ -14,7 +14,18 @@ VISIT_COST = 0.25  # of a stretch that has been shown once more than the average
 
 
 def jump_costs(states: Array, exits: Array, entries: Array, fade: int) -> Array:
-    """The mean squared distance between the ``fade`` frames from each exit and each entry."""
+    """The mean squared distance between the ``fade`` frames from each exit and each entry.
+
+    Returns
+    -------
+    array of shape (len(exits), len(entries))
+
+    Examples
+    --------
+    >>> from dtcore.methods import jump_costs
+    >>> jump_costs(np.array([[0], [1], [0], [1]]), np.array([0]), np.array([1, 2]), 2).tolist()
+    [[1.0, 0.0]]
+    """
     pairs = (cdist(states[exits + k], states[entries + k], "sqeuclidean") for k in range(fade))
     return np.asarray(sum(pairs) / fade)
 

@@ -201,6 +201,16 @@ def offset_left(gaps: Array) -> Array:
 
     Dropping a share ``p`` adds ``p² gap²`` to the squared step. The sum of those is least when
     ``p ∝ 1 / gap²``: each place changes over when the two stretches agree there.
+
+    Returns
+    -------
+    array of shape (fade, h, w)
+
+    Examples
+    --------
+    >>> from dtcore.methods import offset_left
+    >>> offset_left(np.ones((4, 1, 1, 1))).ravel().round(3).tolist()  # a plain cross-fade
+    [0.875, 0.625, 0.375, 0.125]
     """
     squares = gaussian_filter(np.square(gaps).sum(axis=3), (0.5, 1.5, 1.5))
     shares = 1 / (squares + 1e-3 * squares.mean() + 1e-30)
