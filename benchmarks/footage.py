@@ -20,6 +20,16 @@ def enlarged(name, n_frames, size, zoom, gray=True):
         yield frame.repeat(zoom, 1).repeat(zoom, 0) + grain
 
 
+def shaken(frames, reach):
+    """The frames below a still shore, ``reach`` pixels smaller, as a shaking hand films them."""
+    rng, shore = np.random.default_rng(5), None
+    for frame in frames:
+        shore = frame[: len(frame) // 2].copy() if shore is None else shore
+        frame[: len(shore)] = shore
+        top, left = rng.integers(reach, size=2)
+        yield frame[top : top - reach, left : left - reach]
+
+
 def patches(count, side, n_frames):
     """Small clips cut at random from one simulation."""
     video = simulate("river", 3 * n_frames, (4 * side, 4 * side), seed=5, gray=True)
@@ -39,3 +49,5 @@ def write_large_inputs():
         for seed in range(2):
             dt.write_video(f"training/{name}/{seed}.mp4", simulate(name, 60, seed=seed))
     dt.write_video("phone.mp4", enlarged("ocean", 1800, (1080, 1920), 8, False), fps=30, crf=23)
+    dt.write_video("long.mp4", enlarged("ocean", 3000, (240, 320), 4, False))
+    dt.write_video("shaky.mp4", shaken(enlarged("ocean", 300, (1088, 1928), 8, False), 8), fps=30)

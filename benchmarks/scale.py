@@ -28,7 +28,14 @@ COMMANDS = {
     "`dtcore --help`": "--help",
     "`dtcore synthesize`, 320×240, 300 frames out": "synthesize small.mp4 -o out.mp4",
     "the same, 10,000 frames out": "synthesize small.mp4 -o out.mp4 --frames 10000",
-    "`dtcore synthesize`, one minute of 1080p": "synthesize phone.mp4 -o out.mp4",
+    "`dtcore synthesize`, 320×240, 300 frames in and out": "synthesize long.mp4 -o out.mp4",
+    "the same, 3,000 in and out": "synthesize long.mp4 -o out.mp4 --stop 3000 --frames 3000",
+    "`dtcore synthesize --loop`, ten seconds of shaky 1080p to 720p": (
+        "synthesize shaky.mp4 -o out.mp4 --loop"
+    ),
+    "`dtcore synthesize --method linear`, one minute of 1080p": (
+        "synthesize phone.mp4 -o out.mp4 --method linear"
+    ),
     "`dtcore segment` regions, the same video": "segment phone.mp4 --task regions -o out",
     "`dtcore segment` events, the same video": "segment phone.mp4 --task events -o out",
     "`dtcore segment` moving, the same video": "segment phone.mp4 --task moving -o out",

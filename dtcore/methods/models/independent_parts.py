@@ -10,12 +10,13 @@ from dtcore.methods.checks import Array
 CHANCE = 3.0  # standard errors within which a correlation is taken for none
 LAGS = 4  # frames after which a change in one cell may show in another, as a wave's does
 WEAKEST_LINK = 0.15  # the largest normalised cut that still counts as independence
+MOST_ALIKE = 0.2  # the largest `_recurrence` that still does
 SMALLEST_PART = 0.15  # of all the affinity
 SMOOTHING = 2.0  # cells
 
 
 def independent_parts(cells: Array) -> Array:
-    """Labels from 0 for the cells of a small ``(T, h, w, channels)`` video."""
+    """Labels from 0 for the cells of a small, centred ``(T, h, w, channels)`` video."""
     changes = np.diff(cells, axis=0).reshape(len(cells) - 1, -1, cells.shape[3])
     # Each cell's liveliest channel: red moving over blue hardly changes the brightness.
     changes = changes[:, np.arange(changes.shape[1]), changes.std(axis=0).argmax(axis=1)]
@@ -25,7 +26,9 @@ def independent_parts(cells: Array) -> Array:
         return np.zeros(cells.shape[1:3], int)
     affinity = _dependence(changes[:, active] / sizes[active])
     affinity *= np.outer(sizes[active], sizes[active])
-    parts = _split(affinity, active, SMALLEST_PART * affinity.sum())
+    sample = cells[:: len(cells) // 300 + 1]
+    sample = sample.reshape(len(sample), -1, cells.shape[3])
+    parts = _split(affinity, active, sample, SMALLEST_PART * affinity.sum())
     # Each cell joins the part with most activity nearby, which leaves no specks or gaps.
     places = np.indices(cells.shape[1:3]).reshape(2, -1).T
     votes = [
@@ -47,7 +50,7 @@ def _dependence(changes: Array) -> Array:
     return np.asarray((np.maximum(largest, largest.T) - chance).clip(1e-9), float)
 
 
-def _split(affinity: Array, cells: Array, smallest: float) -> list[Array]:
+def _split(affinity: Array, cells: Array, video: Array, smallest: float) -> list[Array]:
     """Cut ``cells`` in two where their link is weakest, and again, while it is weak enough."""
     degree = affinity.sum(axis=1)
     if len(cells) < 2 or degree.sum() < 2 * smallest:
@@ -60,7 +63,18 @@ def _split(affinity: Array, cells: Array, smallest: float) -> list[Array]:
     crossing = volume - affinity[np.ix_(order, order)].cumsum(0).cumsum(1).diagonal()[:-1]
     cuts = crossing / volume + crossing / (degree.sum() - volume)
     cuts[np.minimum(volume, degree.sum() - volume) < smallest] = np.inf
-    if cuts.min() > WEAKEST_LINK:
-        return [cells]
     sides = np.split(order, [cuts.argmin() + 1])
-    return [part for s in sides for part in _split(affinity[np.ix_(s, s)], cells[s], smallest)]
+    if cuts.min() > WEAKEST_LINK or _recurrence(*(video[:, cells[s]] for s in sides)) > MOST_ALIKE:
+        return [cells]
+    halves = (_split(affinity[np.ix_(s, s)], cells[s], video, smallest) for s in sides)
+    return [part for half in halves for part in half]
+
+
+def _recurrence(*sides: Array) -> float:
+    """How far two centred videos repeat themselves at the same times: Mantel's correlation.
+
+    The two edges of a flag share few correlated pixels, yet each pose of one fixes the other's.
+    """
+    apart = np.triu_indices(len(sides[0]), 3 * LAGS)  # nearer frames are alike in any video
+    grams = [np.tensordot(side, side, [(1, 2), (1, 2)])[apart] for side in sides]
+    return float(np.corrcoef(grams)[0, 1])

@@ -143,3 +143,9 @@ def test_bad_input(wave):
     ]:
         with pytest.raises(ValueError, match=cause):
             mistake()
+
+
+def test_uncorrelated_parts_that_follow_one_cause_stay_together():
+    cause = np.random.default_rng(0).permutation(np.arange(200) % 50)
+    looks = np.random.default_rng(1).standard_normal((50, 4, 12))
+    assert not dt.fit_switched_texture(looks[cause]).parts.any()
