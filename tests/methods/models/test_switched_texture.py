@@ -145,7 +145,14 @@ def test_bad_input(wave):
             mistake()
 
 
-def test_uncorrelated_parts_that_follow_one_cause_stay_together():
-    cause = np.random.default_rng(0).permutation(np.arange(200) % 50)
-    looks = np.random.default_rng(1).standard_normal((50, 4, 12))
-    assert not dt.fit_switched_texture(looks[cause]).parts.any()
+def test_halves_that_follow_one_cause_stay_together():
+    rng = np.random.default_rng(0)
+    left, right = rng.standard_normal((2, 30, 12, 6))
+    cause, other = rng.integers(30, size=(2, 200))
+    assert dt.fit_switched_texture(np.dstack([left[cause], right[other]])).parts.any()
+    assert not dt.fit_switched_texture(np.dstack([left[cause], right[cause]])).parts.any()
+
+
+def test_a_flag_is_not_cut_along_its_stripes(real_file):
+    flag = dt.read_video(real_file("video/flag.avi"), size=(108, 132), stop=200)
+    assert not dt.fit_switched_texture(flag).parts.any()
