@@ -76,5 +76,5 @@ def _recurrence(*sides: Array) -> float:
     The two edges of a flag share few correlated pixels, yet each pose of one fixes the other's.
     """
     apart = np.triu_indices(len(sides[0]), 3 * LAGS)  # nearer frames are alike in any video
-    grams = [np.tensordot(side, side, [(1, 2), (1, 2)])[apart] for side in sides]
+    grams = [np.tensordot(side, side, ((1, 2), (1, 2)))[apart] for side in sides]
     return float(np.corrcoef(grams)[0, 1])
