@@ -2,6 +2,7 @@
 
 dtcore evaluate clips/ --groups "person[0-9]+"       # a folder with one folder for each class
 dtcore evaluate traffic --metric martin --metric mine:distance
+    dtcore evaluate regions --method mine:segment
 """
 
 import re
@@ -19,17 +20,30 @@ from dtcore.commands.clip_files import (
     labelled_clips,
     matched_reader,
     metric_options,
+    own_function,
     reading,
 )
 from dtcore.commands.options import add_data_option
 
+SEGMENTATION = ("regions", "moving", "exercises", "bees")
 FOLDS = 5
-HEADER = ["split", "method", "accuracy", "low", "high"]
+HEADER = ["test", "method", "score", "low", "high"]
 FILES = ("scores.csv", "predictions.csv", "confusion.png", "mistakes.png")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("clips", metavar="FOLDER", help="a folder of classes, or traffic")
+    parser.add_argument(
+        "clips",
+        metavar="FOLDER",
+        help=f"a folder of classes, or a benchmark: traffic, {', '.join(SEGMENTATION)}",
+    )
+    parser.add_argument(
+        "--method",
+        action="append",
+        default=[],
+        metavar="MODULE:FUNCTION",
+        help="for segmentation: your function from a clip to its labels; may be repeated",
+    )
     parser.add_argument("-o", "--output", type=Path, default="evaluation", help="a folder")
     split = parser.add_mutually_exclusive_group()
     split.add_argument(
@@ -49,6 +63,69 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    if args.clips in ("traffic", *SEGMENTATION) and Path(args.clips).exists():
+        raise ValueError(
+            f"{args.clips} names a benchmark and a folder; write ./{args.clips} for the folder, "
+            "or run elsewhere"
+        )
+    _check_output(args.output, Path(args.clips))
+    if args.clips in SEGMENTATION:
+        _segmentation(args)
+    elif args.method:
+        raise ValueError(f"--method is for {', '.join(SEGMENTATION)}; here, use --metric")
+    else:
+        _recognition(args)
+
+
+def _segmentation(args: Namespace) -> None:
+    import numpy as np
+    from scipy.stats import bootstrap
+    from tqdm import tqdm
+
+    from dtcore.commands.segmentation_benchmarks import BENCHMARKS, labels_from
+    from dtcore.display.captions import provenance
+    from dtcore.display.evaluation import labels_figure
+    from dtcore.display.figures import save_figure
+    from dtcore.methods.scores import match_labels
+
+    for option in ("metric", "folds", "groups", "order", "size", "crop", "start", "stop", "fps"):
+        if getattr(args, option):
+            raise ValueError(f"--{option} does not apply to {args.clips}, which takes --method")
+    benchmark = BENCHMARKS[args.clips]
+    methods = benchmark.methods | {name: own_function(name) for name in args.method}
+    rows: list[Any] = []
+    cases, origins = {}, []
+    for name, clip, truth, origin in tqdm(benchmark.cases(args.data or "real"), disable=None):
+        found = {key: labels_from(key, method, clip, truth) for key, method in methods.items()}
+        rows += [(name, key, benchmark.score(found[key], truth), None, None) for key in found]
+        if truth.ndim < 3:  # only a moving object's label has a meaning of its own
+            found = {key: match_labels(labels, truth) for key, labels in found.items()}
+        cases[rows[-1][2], name] = clip, {"truth": truth, **found}
+        origins.append(origin)
+    for key in methods:
+        scores = [row[2] for row in rows if row[1] == key]
+        resampled = bootstrap([scores], np.mean, method="percentile", random_state=args.seed)
+        rows.append(("mean", key, np.mean(scores), *resampled.confidence_interval))
+    _scores(args.output, f"{provenance(origins)} The score is the {benchmark.measure}.", rows)
+    worst = {f"{name}: {score:.2f}": cases[score, name] for score, name in sorted(cases)[:3]}
+    title = f"The worst clips for {list(methods)[-1]}, on {origins[0].kind} data"
+    save_figure(args.output / FILES[3], labels_figure(worst, title))
+    for name in FILES[1:3]:
+        (args.output / name).unlink(missing_ok=True)  # they would be an earlier evaluation's
+    print(f"Wrote {FILES[0]} and {FILES[3]} in {args.output}")
+
+
+def _scores(output: Path, title: str, rows: list[Any]) -> None:
+    import pandas as pd
+
+    from dtcore.data.tables import write_csv
+
+    print(f"{title} Low and high bound a 95% interval.")
+    print(pd.DataFrame(rows, columns=HEADER).to_string(index=False, float_format="%.3f", na_rep=""))
+    write_csv(output / FILES[0], HEADER, rows)
+
+
+def _recognition(args: Namespace) -> None:
     import numpy as np
 
     from dtcore.methods.recognition.classifier import chosen_rule
@@ -56,9 +133,6 @@ def run(args: Namespace) -> None:
 
     args.metric = args.metric or ["auto"]
     metrics = {name: metric_options(args, name) for name in args.metric}
-    _check_output(args.output, Path(args.clips))
-    if args.clips == "traffic" and Path(args.clips).exists():
-        raise ValueError("traffic is a benchmark and a folder; write ./traffic, or run elsewhere")
     corpus, names, labels, splits, title = (_traffic if args.clips == "traffic" else _folder)(args)
     if args.folds or args.groups or not splits:
         splits = _split(names, labels, args)
@@ -189,18 +263,14 @@ def _report(
     guesses: dict[tuple[str, str], Any],
     shown: list[tuple[str, str]],
 ) -> None:
-    import pandas as pd
-
     from dtcore.data.tables import write_csv
     from dtcore.display.evaluation import confusion_figure, mistakes_figure
     from dtcore.display.figures import save_figure
     from dtcore.methods.recognition.cross_validation import accuracy_interval
 
     rows = [(*key, *accuracy_interval(found, labels)) for key, found in guesses.items()]
-    print(f"{title}: {len(names)} clips. Low and high bound a 95% interval.")
-    print(pd.DataFrame(rows, columns=HEADER).to_string(index=False, float_format="%.3f"))
-    scores, predictions, confusion, mistakes = map(output.joinpath, FILES)
-    write_csv(scores, HEADER, rows)
+    _scores(output, f"{title}. The score is the accuracy on {len(names)} clips.", rows)
+    predictions, confusion, mistakes = map(output.joinpath, FILES[1:])
     columns = [", ".join(key) for key in guesses]
     write_csv(predictions, ["file", "label", *columns], zip(names, labels, *guesses.values()))
     drawn = {"\n".join(key[::-1]): guesses[key] for key in shown}

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from dtcore.display.distances import shortened
 from dtcore.display.gaits import draw_confusion
+from dtcore.display.label_pictures import overlay_labels
 from dtcore.methods.checks import Array
 
 MOST_MISTAKES = 6
@@ -49,5 +50,30 @@ def mistakes_figure(
                 ax.plot(samples[index], linewidth=0.8)
             ax.set_title(f"{labels[index]}, called {found[index]}", fontsize=10)
             ax.set_xlabel(shortened(names[index]), fontsize=8)
+    figure.suptitle(title)
+    return figure
+
+
+@mpl.rc_context({"text.parse_math": False})
+def labels_figure(cases: Mapping[str, tuple[Array, Mapping[str, Array]]], title: str) -> Figure:
+    """A row for each clip, and in it a panel for each named set of labels."""
+    columns = max(len(found) for _, found in cases.values())
+    figure = Figure(figsize=(3 * columns, 2.6 * len(cases) + 0.4), layout="constrained")
+    for row, (name, (clip, found)) in zip(
+        figure.subfigures(len(cases), 1, False).flat, cases.items()
+    ):
+        row.suptitle(name)
+        for ax, (method, labels) in zip(row.subplots(1, columns), found.items()):
+            if clip.ndim == 2:
+                ax.imshow(
+                    labels[None] % 20, "tab20", aspect="auto", vmin=0, vmax=19, interpolation="none"
+                )
+                ax.set(xlabel="step")
+            else:
+                middle = len(clip) // 2
+                mask = labels if labels.ndim == 2 else labels[middle]
+                ax.imshow(overlay_labels(clip[[middle]], mask)[0])
+                ax.set(xticks=[])
+            ax.set(title=method, yticks=[])
     figure.suptitle(title)
     return figure

@@ -7,6 +7,7 @@ import pytest
 from scipy.signal import lfilter
 
 from dtcore.commands.cli import main
+from dtcore.commands.segmentation_benchmarks import BENCHMARKS
 from dtcore.methods.recognition import corpus
 
 
@@ -27,7 +28,9 @@ def classes(tmp_path, monkeypatch):
 def scores(*arguments):
     assert main(["evaluate", *arguments]) == 0
     with Path("evaluation/scores.csv").open(encoding="utf-8") as file:
-        return {(row[0], row[1]): list(map(float, row[2:])) for row in list(csv.reader(file))[1:]}
+        return {
+            (row[0], row[1]): [float(x) for x in row[2:] if x] for row in list(csv.reader(file))[1:]
+        }
 
 
 @pytest.mark.filterwarnings("error")
@@ -70,6 +73,16 @@ def test_the_simulated_benchmark_leaks_as_the_real_one_does(capsys):
     assert "simulated" in capsys.readouterr().out
 
 
+def test_your_own_segmentation_beside_a_baseline(monkeypatch):
+    monkeypatch.delitem(BENCHMARKS["exercises"].methods, "default")
+    # The simulated exercises change every 50 steps, so each half holds three.
+    Path("cutter.py").write_text("def halves(track):\n    return [0] * 150 + [1] * 150\n")
+    found = scores("exercises", "--data", "simulated", "--method", "cutter:halves")
+    assert found["mean", "cutter:halves"] == pytest.approx([1 / 3] * 3)
+    assert found["track 1", "a change every 50 steps"] == [1]
+    assert Path("evaluation/mistakes.png").exists()
+
+
 @pytest.mark.slow
 def test_the_default_on_real_traffic(real_file):
     real_file("traffic/ImageMaster")
@@ -91,6 +104,9 @@ def test_the_default_on_real_traffic(real_file):
         ("in --metric nearest", "metric must be"),
         ("in -o in/out", "taken for a class"),
         ("in -o .", "not from an earlier"),
+        ("in --method math:sin", "use --metric"),
+        ("bees --metric martin", "takes --method"),
+        ("bees --data simulated --method builtins:len", "labels of shape"),
         ("absent", "one folder of clips for each"),
     ],
 )
