@@ -14,7 +14,7 @@ from dtcore.methods.models.dynamics import yule_walker_equations
 from dtcore.methods.models.state_space import StateSpace
 from dtcore.methods.models.texture import TextureModel
 from dtcore.methods.recognition.divergences import processes
-from dtcore.methods.recognition.processes import block_toeplitz
+from dtcore.methods.recognition.processes import MOST_VALUES, block_toeplitz
 
 WINDOW = 30  # the past outputs that make a track's state
 
@@ -54,7 +54,8 @@ def _mean_texture(models: Sequence[TextureModel], order: int) -> TextureModel:
 
 def _mean_track_model(models: Sequence[StateSpace], order: int) -> StateSpace:
     """Subspace identification, on covariances in place of data."""
-    window, p = max(WINDOW, order), len(models[0].C)
+    p = len(models[0].C)
+    window = max(min(WINDOW, MOST_VALUES // (2 * p)), -(-order // p))
     members = processes(models, 2 * window, "image")
     S, past = block_toeplitz(np.mean([member.lags for member in members], axis=0)), window * p
     whiten = np.linalg.inv(np.linalg.cholesky(S[:past, :past]))

@@ -12,6 +12,7 @@ from dtcore.methods.matrices import solve_lyapunov, symmetric
 from dtcore.methods.models.dynamics import spectral_radius
 
 TRACE = 1e-10  # of each variance, added so that a singular covariance has an inverse
+MOST_VALUES = 4000  # whose covariance is held in full
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,12 @@ def process_of(model: Any, horizon: int, space: str = "image") -> Process:
             f"a model is unstable: with a pole of modulus {radius:.6g} it has no long-run "
             "distribution; fit it with stable=True"
         )
+    low_rank = K is None and R.ndim < 2
+    if horizon * (width := len(A) if low_rank or space == "state" else len(C)) > MOST_VALUES:
+        raise ValueError(
+            f"{horizon} steps of {width} values are above the limit of {MOST_VALUES}; "
+            "shorten the horizon"
+        )
     lags = [solve_lyapunov(A, model.Q if K is None else K @ R @ K.T)]
     for _ in range(horizon - 1):
         lags.append(A @ lags[-1])
@@ -74,9 +81,15 @@ def process_of(model: Any, horizon: int, space: str = "image") -> Process:
     if space == "state":
         if len(C) < len(A):
             raise ValueError(f"{len(A)} states cannot be aligned by only {len(C)} outputs")
+        spreads = np.sqrt(lags[0].diagonal()).clip(1e-150)
+        if K is None and np.linalg.eigvalsh(model.Q / np.outer(spreads, spreads))[0] < TRACE:
+            raise ValueError(
+                "a model's Q is singular, so its states are infinitely far from any others; "
+                "use an order below half the number of frames"
+            )
         basis, T = np.linalg.qr(C.astype(float))
         return Process(_regular(T @ states @ T.T), np.zeros(len(A)), basis)
-    if K is None and R.ndim < 2:
+    if low_rank:
         return Process(_regular(states), mean, C, R + np.zeros(len(C)))
     outputs = C @ states @ C.T
     outputs[0] += R

@@ -106,6 +106,8 @@ def test_refusals_name_the_cause():
         (replace(a, A=2 * np.eye(3)), {}, "unstable"),
         (texture(1, 2), {"space": "state"}, "one order"),
         (a, {"space": "pixel"}, "space must be"),
+        (a, {"horizon": 10**6}, "shorten the horizon"),
+        (dt.fit_texture(video(0, 4), 3), {"space": "state"}, "singular"),
         (a, {"horizon": 0}, "horizon"),
         (SimpleNamespace(A=a.A, C=a.C), {}, "noise"),
         (random_model(0, n_outputs=30), {}, "one kind"),
