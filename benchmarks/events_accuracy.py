@@ -10,13 +10,14 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 import dtcore as dt
-from benchmarks.regions_accuracy import CLIPS
 from dtcore.data.composites import standardise
 from dtcore.data.datasets.clips import packaged_video
 from dtcore.data.datasets.registry import fetch
 from dtcore.data.datasets.splices import Shot, bikes, splice
 from dtcore.methods.frames import shrink, to_gray
 
+CLIPS = [f"{n}.avi" for n in ("sea", "boiling", "flag", "grass", "lights", "fountain", "fire")]
+CLIPS += ["flame.mp4", "boat.mp4"]
 FILMS = ["carphone_pristine.mp4", "bigbuckbunny.mp4"]
 SHORTEST, LONGEST = 20, 90  # frames in a shot, before it is cut to fit a short clip
 VIEWS = {

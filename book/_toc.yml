@@ -17,6 +17,7 @@ parts:
       - file: notebooks/06-gaits
   - caption: Segmentation
     chapters:
+      - file: notebooks/15-mixtures
       - file: notebooks/07-regions
       - file: notebooks/08-moving-boundary
       - file: notebooks/09-hybrid-identification

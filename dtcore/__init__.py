@@ -22,6 +22,7 @@ __getattr__, __dir__, __all__ = export(
         "methods.models.kalman": ["kalman_filter", "kalman_smoother", "Estimates"],
         "methods.models.local_ar": ["fit_local_ar", "LocalAR"],
         "methods.models.refinement": ["refine"],
+        "methods.models.mixture": ["fit_mixture", "Mixture"],
         "methods.models.state_space": ["StateSpace"],
         "methods.models.n4sid": ["n4sid"],
         "methods.recognition.martin": ["subspace_angles", "martin_distance"],

@@ -50,7 +50,6 @@ class Outcome:
 @cache
 def _library_digest() -> str:
     code = [file for file in sorted(PACKAGE.rglob("*.py")) if file.parent.name != "commands"]
-    code += sorted((PACKAGE / "methods").rglob("*.npz"))
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in [*code, Path(__file__)]))
     return f"{digest.hexdigest()} {[version(library) for library in LIBRARIES]}"
 

@@ -42,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--method",
         default="auto",
-        help="with --task: auto (the default) or the paper's. For regions ar or signature; "
+        help="with --task: auto (the default) or the paper's. For regions ar, signature or gpca; "
         "for events gpca; for moving window, gpca or recursive",
     )
     parser.add_argument(

@@ -47,7 +47,7 @@ def contour_grid(rows: Mapping[str, Sequence[Mapping[str, Any]]]) -> Figure:
     """A figure with one named row of panels per entry. A panel holds `draw_regions`' arguments."""
     first = next(iter(rows.values()))
     height, width = first[0]["frame"].shape[:2]
-    panel = min(8 / len(first), 2.6)
+    panel = min(6.8 / len(first), 2.6)
     size = (panel * len(first), len(rows) * (0.95 * panel * min(height / width, 1.5) + 0.28))
     fig, axes = plt.subplots(len(rows), len(first), figsize=size, squeeze=False)
     for row, (name, panels) in zip(axes, rows.items(), strict=True):

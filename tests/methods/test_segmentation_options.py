@@ -13,7 +13,7 @@ POINTS, POLYNOMIAL = VIDEO[0, :, :3], np.ones(6)
 CALLS = [
     *(
         (partial(dt.segment_regions, VIDEO, method=m), "n_regions order smoothness max_iterations")
-        for m in ("auto", "ar", "signature")
+        for m in ("auto", "ar", "signature", "gpca")
     ),
     *(
         (partial(dt.segment_moving, VIDEO, method=m), "n_regions order window smoothness")
@@ -24,7 +24,7 @@ CALLS = [
     (partial(spatial.signature_maps, VIDEO), "order stride"),
     (partial(spatial.lag_products, VIDEO), "order"),
     (partial(spatial.starting_circles, (16, 16)), "n_regions"),
-    (partial(spatial.measure_evidence, VIDEO), "factor"),
+    (partial(spatial.describe_pixels, VIDEO), "factor"),
     (partial(frames.shrink, VIDEO), "factor"),
     (partial(temporal.regressors, POINTS), "order"),
     (partial(temporal.veronese, POINTS), "degree"),

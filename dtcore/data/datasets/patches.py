@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from dtcore.data.composites import standardise
 from dtcore.data.datasets.clips import Clip, Origin, packaged_video
 from dtcore.data.datasets.labelled import LabelledClips
 from dtcore.data.video_reading import read_video
@@ -121,3 +122,28 @@ def shaky_patches(shape: tuple[int, ...], seed: int = 0) -> list[Patch]:
             video = [f[y : y + height, x : x + width] for f, (y, x) in zip(shot, corners)]
             patches.append(Patch(np.array(video), "shaky"))
     return patches
+
+
+def scattered_patches(
+    video: Array, count: int, *, side: int = 32, length: int = 35, seed: int | None = 0
+) -> list[Array]:
+    """Patches from random times and places in the half of a grey video that moves most.
+
+    Returns
+    -------
+    list of (length, side, side) arrays
+        Each is scaled to a mean of 128 and a standard deviation of 40.
+
+    Examples
+    --------
+    >>> from dtcore.data import scattered_patches
+    >>> np.shape(scattered_patches(np.random.default_rng(0).random((40, 48, 48)), 3))
+    (3, 35, 32, 32)
+    """
+    room = np.subtract(video.shape[:3], [length, side, side]) + 1
+    if room.min() < 1:
+        raise ValueError(f"patches need {length} frames of {side} x {side}, got {video.shape}")
+    corners = np.random.default_rng(seed).integers(room, size=(2 * count, 3))
+    patches = [video[t : t + length, y : y + side, x : x + side] for t, y, x in corners]
+    patches.sort(key=lambda patch: -patch.std(axis=0).mean())
+    return [standardise(patch) for patch in patches[:count]]

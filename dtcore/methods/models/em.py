@@ -47,12 +47,18 @@ class Regressions:
 
 
 def expectation_maximisation(
-    model: Regressions, data: Sequence[tuple[Observations, Array]], n_iter: int, tolerance: float
+    model: Regressions,
+    data: Sequence[tuple[Observations, Array]],
+    n_iter: int,
+    tolerance: float,
+    weights: Array | None = None,
 ) -> tuple[Regressions, list[Array]]:
     """The improved model and its smoothed states, for some ``(y, u)``.
 
     It stops after ``n_iter`` iterations, or one that gains under ``tolerance`` for each value.
+    ``weights`` say how much each sequence counts, as in a mixture.
     """
+    weights = np.ones(len(data)) if weights is None else weights
     count = sum(y.seen.lengths @ y.seen.values.sum(axis=1) for y, _ in data)
     # A trace of noise keeps R invertible when outputs are constant, collinear or free of noise.
     floor = NOISE_FLOOR * np.sum([np.square(y.values).sum(axis=0) for y, _ in data], axis=0)
@@ -60,13 +66,13 @@ def expectation_maximisation(
     if model.R.ndim == 2:
         floor += NOISE_FLOOR * np.abs(model.R.diagonal()) + model.R.diagonal() * (floor == 0)
         model = replace(model, R=_floored(model.R, floor))
-    filtered, score = _filter(model, data)
+    filtered, score = _filter(model, data, weights)
     for _ in range(n_iter):
         moments = [_expected_products(model, *pair, past) for pair, past in zip(data, filtered)]
-        first, zz, yz, yy = (np.sum(terms, axis=0) for terms in zip(*moments))
-        F, Q = maximise_transition(model.F, model.Q, zz, first, len(data))
+        first, zz, yz, yy = (np.tensordot(weights, terms, 1) for terms in zip(*moments))
+        F, Q = maximise_transition(model.F, model.Q, zz, first, weights.sum())
         trial = Regressions(F, Q, *_maximise_output(model, zz, yz, yy, floor))
-        passes, trial_score = _filter(trial, data)
+        passes, trial_score = _filter(trial, data, weights)
         if (gain := trial_score - score) > 0:  # only rounding can make it negative
             model, filtered, score = trial, passes, trial_score
         if not gain > tolerance * count:
@@ -75,14 +81,14 @@ def expectation_maximisation(
 
 
 def _filter(
-    model: Regressions, data: Sequence[tuple[Observations, Array]]
+    model: Regressions, data: Sequence[tuple[Observations, Array]], weights: Array
 ) -> tuple[list[Filtered], float]:
     system, B, D = model.system()
     passes = [
         forward(system, replace(y, values=y.values - u @ D.T) if u.size else y, u @ B.T)
         for y, u in data
     ]
-    return passes, sum(past.log_likelihood.sum() for past in passes)
+    return passes, float(weights @ [past.log_likelihood.sum() for past in passes])
 
 
 def _expected_products(

@@ -17,7 +17,7 @@ SMALL_GAIN = 0.01  # in log-likelihood
 
 
 def maximise_transition(
-    F: Array, Q: Array, products: Array, first: Array, n_sequences: int
+    F: Array, Q: Array, products: Array, first: Array, n_sequences: float
 ) -> tuple[Array, Array]:
     """A stable ``F = [A B]`` and a ``Q`` under which the expected states are more likely.
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from dtcore.methods.blocks import serial_blas
-from dtcore.methods.checks import as_count
+from dtcore.methods.checks import Array, as_count
 from dtcore.methods.matrices import pseudo_inverse, solve_lyapunov, symmetric
 from dtcore.methods.models.dynamics import spectral_radius, stabilise
 from dtcore.methods.models.em import Regressions, expectation_maximisation
@@ -73,12 +73,17 @@ def refine(
             return _refine_track_model(model, sequences, given, n_iter, tolerance)
         if inputs is not None:
             raise ValueError("a TextureModel has no inputs")
-        return _refine_texture(model, sequences, n_iter, tolerance)
+        return refine_texture(model, sequences, n_iter, tolerance)
 
 
-def _refine_texture(
-    model: TextureModel, clips: list[Observations], n_iter: int, tolerance: float
+def refine_texture(
+    model: TextureModel,
+    clips: list[Observations],
+    n_iter: int,
+    tolerance: float,
+    weights: Array | None = None,
 ) -> TextureModel:
+    """`refine` for checked clips, which may have ``weights``."""
     system = model.system
     start = Regressions(
         system.A, system.Q, np.pad(system.C.astype(float), [(0, 0), (0, 1)]), system.R
@@ -86,7 +91,7 @@ def _refine_texture(
     data = [
         (replace(y, values=y.values - system.mean), np.empty((len(y.values), 0))) for y in clips
     ]
-    found, states = expectation_maximisation(start, data, n_iter, tolerance)
+    found, states = expectation_maximisation(start, data, n_iter, tolerance, weights)
     # Change the basis so that C is orthonormal and the states uncorrelated, as in eq. 5.
     images, to_images = np.linalg.qr(found.H[:, :-1])
     U, singular_values, axes = np.linalg.svd(np.vstack(states) @ to_images.T, full_matrices=False)

@@ -5,9 +5,10 @@ from dtcore.exports import export
 __getattr__, __dir__, __all__ = export(
     __name__,
     {
-        "ar_regions": ["ar_misfits", "lag_products"],
-        "level_sets": ["starting_circles"],
-        "seams": ["measure_evidence"],
+        "ar_regions": ["ar_misfits", "ar_weight", "lag_products"],
+        "ising": ["ising_regions"],
+        "level_sets": ["descend", "divergence", "gradient", "starting_circles"],
+        "local_models": ["describe_pixels"],
         "signatures": ["signature_maps"],
     },
 )

@@ -31,10 +31,11 @@ class Regions:
     labels : ndarray of shape (H, W)
         The region of each pixel, numbered from 0.
     history : ndarray of shape (K, H, W)
-        The labels at the start and after each iteration. The default method keeps only its answer.
+        The labels at the start and after each iteration. Other methods than the level sets
+        keep only their answer.
     energy : ndarray of shape (K,)
         Eq. 18 or 21 for each entry of ``history``. It never rises: an iteration that would raise it
-        repeats the entry before. It is empty for the default method.
+        repeats the entry before. It is empty for the other methods.
     converged : bool
         False if the contour was still moving at the last iteration allowed.
     """

@@ -8,11 +8,12 @@ from dtcore.methods.checks import Array, as_count, as_positive, as_real, as_vide
 from dtcore.methods.frames import inside_border
 from dtcore.methods.spatial.ar_regions import ar_regions
 from dtcore.methods.spatial.level_sets import Regions, starting_circles
-from dtcore.methods.spatial.seam_regions import seam_regions
+from dtcore.methods.spatial.mixture_regions import mixture_regions
 from dtcore.methods.spatial.signatures import signature_maps, signature_regions
+from dtcore.methods.spatial.trajectories import trajectory_regions
 
-METHODS = ("auto", "ar", "signature")
-ORDERS = {"ar": 2, "signature": 10}
+METHODS = ("auto", "ar", "signature", "gpca")
+ORDERS = {"ar": 2, "signature": 10, "gpca": 3}
 MAX_REGIONS, MAX_ORDER, MAX_ITERATIONS = 12, 30, 200
 MIN_FRAMES, MIN_SIDE = 5, 8
 
@@ -20,7 +21,7 @@ MIN_FRAMES, MIN_SIDE = 5, 8
 @serial_blas()
 def segment_regions(
     video: ArrayLike,
-    n_regions: int = 2,
+    n_regions: int | None = 2,
     *,
     method: str = "auto",
     order: int | None = None,
@@ -34,53 +35,69 @@ def segment_regions(
     ----------
     video : array of shape (T, H, W) or (T, H, W, 3)
         At least 5 frames of 8 x 8 pixels; 35 frames or more give reliable answers.
-    n_regions : int
-        From 2 to 12. A region may have several parts.
-    method : {"auto", "ar", "signature"}
-        ``"auto"`` follows the seams along which neighbouring pixels stop moving together, and
-        takes none of the options below. ``"ar"`` (eqs. 18-19) and ``"signature"`` (eqs. 20-22) are
-        the paper's level-set methods. They depart from it in removing each pixel's mean, and in
-        making regions compete for pixels. They may leave a region empty.
+    n_regions : int or None
+        From 2 to 12. A region may have several parts. With ``None``, the default method
+        estimates the number, which may be 1.
+    method : {"auto", "ar", "signature", "gpca"}
+        ``"auto"`` fits a mixture of local models, with a price on boundaries. ``"ar"``
+        (eqs. 18-19) and ``"signature"`` (eqs. 20-22) are the paper's level-set methods. They depart
+        from it in removing each pixel's mean, and in making regions compete for pixels. ``"gpca"``
+        fits a subspace to each region's pixel trajectories, with no price on boundaries. These
+        three may leave a region empty.
     order : int, optional
-        Of the AR models (2 by default) or the local models (10). Raising it describes richer
-        dynamics and needs more frames.
+        Of the AR models (2 by default), the signatures' models (10) or the subspaces (3). Raising
+        it describes richer dynamics and needs more frames.
     smoothness : float
-        The paper's λ, in units of a typical pixel's misfit. Raising it shortens the boundaries,
-        and in the end leaves one region.
+        The price λ of a boundary, relative to one scaled to the video. Raising it shortens the
+        boundaries, and in the end leaves a level-set method with one region.
     start : array of shape (H, W), optional
-        The labels to start from, instead of a circle.
+        The labels that a level-set method starts from, instead of a circle.
     max_iterations : int
-        The most times that the models are refitted.
+        The most times that a level-set method refits its models.
 
     Returns
     -------
     Regions
         ``labels`` of shape ``(H, W)``, the contour's ``history`` and ``energy``, and ``converged``.
         Letterbox bars take the label of the picture beside them.
+
+    Examples
+    --------
+    >>> video = np.random.default_rng(0).normal(size=(40, 32, 32))
+    >>> video[:, :, 24:] = video[:, :, 24:].cumsum(axis=0)  # this side has a memory
+    >>> dt.segment_regions(video).labels[16, 20:28]
+    array([0, 0, 0, 0, 1, 1, 1, 1])
     """
     check_choice(method, "method", METHODS)
     video = as_video(video, min_frames=MIN_FRAMES, varying=True)
-    n_regions = check_region_count(n_regions, video)
+    if n_regions is None and method != "auto":
+        raise ValueError(f"method {method!r} needs n_regions; only the default can estimate it")
+    count = check_region_count(MAX_REGIONS if n_regions is None else n_regions, video)
     smoothness = as_positive(smoothness, "smoothness")
     max_iterations = as_count(max_iterations, "max_iterations")
     rows, columns = _inside_letterbox(video)
     picture = video[:, rows, columns]
+    if method == "auto" and (order is not None or start is not None):
+        raise ValueError("order and start need method='ar' or method='signature'")
+    if method == "gpca" and (smoothness != 1 or start is not None):
+        raise ValueError("method='gpca' has no contour, so it takes no smoothness and no start")
     if method == "auto":
-        if order is not None or start is not None or smoothness != 1:
-            raise ValueError("order, smoothness and start need method='ar' or method='signature'")
-        labels = _by_size(seam_regions(picture, n_regions))
-        found = Regions(labels, labels[None], np.empty(0), True)
+        counts = range(1 if n_regions is None else count, count + 1)
+        found = _without_history(mixture_regions(picture, counts, smoothness))
+    elif method == "gpca":
+        order = _check_order(order, method, len(video))
+        found = _without_history(trajectory_regions(picture, count, order))
     else:
-        order = _check_order(ORDERS[method] if order is None else order, len(video))
+        order = _check_order(order, method, len(video))
         if start is None:
-            first = starting_circles(picture.shape[1:3], n_regions)
+            first = starting_circles(picture.shape[1:3], count)
         else:
-            first = _check_start(start, video, n_regions)[rows, columns]
+            first = _check_start(start, video, count)[rows, columns]
         if method == "ar":
             found = ar_regions(
                 picture,
                 first,
-                n_regions,
+                count,
                 order=order,
                 smoothness=smoothness,
                 max_iterations=max_iterations,
@@ -89,7 +106,7 @@ def segment_regions(
             found = signature_regions(
                 signature_maps(picture, order),
                 first,
-                n_regions,
+                count,
                 smoothness=smoothness,
                 max_iterations=max_iterations,
             )
@@ -106,8 +123,9 @@ def check_region_count(n_regions: int, video: Array) -> int:
     return n_regions
 
 
-def _check_order(order: int, n_frames: int) -> int:
-    order, highest = as_count(order, "order"), min(MAX_ORDER, n_frames - 3)
+def _check_order(order: int | None, method: str, n_frames: int) -> int:
+    order = ORDERS[method] if order is None else as_count(order, "order")
+    highest = min(MAX_ORDER, n_frames - 3)
     if order > highest:
         raise ValueError(f"order must be at most {highest} with {n_frames} frames, got {order}")
     return order
@@ -141,6 +159,7 @@ def _inside_letterbox(video: Array) -> tuple[slice, slice]:
     return whole[0], whole[1]
 
 
-def _by_size(labels: Array) -> Array:
+def _without_history(labels: Array) -> Regions:
     """Renumbered from the largest region down, so that 0 is usually the background."""
-    return np.argsort(np.argsort(-np.bincount(labels.ravel()))).astype(np.uint8)[labels]
+    labels = np.argsort(np.argsort(-np.bincount(labels.ravel()))).astype(np.uint8)[labels]
+    return Regions(labels, labels[None], np.empty(0), True)

@@ -14,7 +14,7 @@ from dtcore.methods.models.dynamics import yule_walker_equations
 from dtcore.methods.recognition.martin import pairwise_cosines
 from dtcore.methods.recognition.systems import System
 from dtcore.methods.spatial.level_sets import Regions, evolve
-from dtcore.methods.spatial.time_blocks import unit_range, value_span
+from dtcore.methods.spatial.unit_range import unit_range, value_span
 
 PATCH, STRIDE = 11, 4
 RIDGE = 1e-9  # of the first state's variance: a patch may have fewer moving pixels than states

@@ -1,13 +1,8 @@
-"""Reading a video of any dtype, scale and length as small float32 blocks of frames."""
-
-from collections.abc import Iterator
+"""Moving a video of any dtype and scale onto 0-1 in float32, a part at a time."""
 
 import numpy as np
 
 from dtcore.methods.checks import Array
-
-BLOCK_VALUES = 2**21
-SHORTEST_BLOCK = 32
 
 
 def value_span(video: Array) -> tuple[float, float]:
@@ -22,11 +17,3 @@ def unit_range(values: Array, lowest: float, span: float) -> Array:
     scaled = np.subtract(values, lowest, dtype=precise, order="C")
     scaled *= 1 / span
     return scaled.astype(np.float32, copy=False)
-
-
-def unit_blocks(video: Array, lowest: float, span: float) -> Iterator[Array]:
-    """Consecutive ``(t, H, W)`` blocks of each colour channel in turn, through `unit_range`."""
-    length = max(SHORTEST_BLOCK, BLOCK_VALUES // (video.shape[1] * video.shape[2]))
-    for channel in [video] if video.ndim == 3 else np.moveaxis(video, 3, 0):
-        for block in np.array_split(channel, max(1, len(video) // length)):
-            yield unit_range(block, lowest, span)
