@@ -6,6 +6,7 @@ It works best on water, smoke, fire or foliage filmed from one spot.
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from dtcore.commands.options import add_video_options, check_output, reading_options
 
@@ -40,8 +41,8 @@ def run(args: Namespace) -> None:
     from tqdm import tqdm
 
     import dtcore as dt
-    from dtcore.data.video.writing import video_format, viewable
-    from dtcore.methods.checks import as_count, as_video
+    from dtcore.data.video.writing import video_format
+    from dtcore.methods.checks import as_count
 
     video_format(args.output)
     as_count(args.frames, "--frames")
@@ -61,7 +62,7 @@ def run(args: Namespace) -> None:
             file=sys.stderr,
         )
     print(f"Reading {args.video}", file=sys.stderr)
-    video = viewable(as_video(dt.read_video(args.video, gray=args.gray, **options)))
+    video = _read_bytes(args.video, gray=args.gray, **options)
     if not args.no_stabilize and (path := dt.camera_path(video)).any():
         print(
             f"Steadying the camera, which moved over {np.ptp(path, axis=0).max():.1f} pixels; "
@@ -87,6 +88,27 @@ def run(args: Namespace) -> None:
     if args.save_model:
         model.save(args.save_model)
         print(f"Wrote {args.save_model}")
+
+
+def _read_bytes(path: str, **options: Any) -> Any:
+    """The video as ``uint8``. A phone's 10-bit video is converted as it is read, to save memory."""
+    import numpy as np
+
+    import dtcore as dt
+    from dtcore.data import iter_frames
+    from dtcore.data.video.memory import check_fits
+    from dtcore.data.video.writing import to_bytes, viewable, white_level
+    from dtcore.methods.checks import as_video
+
+    info, start = dt.video_info(path), options["start"]
+    if info.dtype == np.uint16:
+        first = dt.read_video(path, **options | {"stop": start + 1})
+        if white := white_level(first):
+            frames, shape = iter_frames(path, **options), first.shape[1:]
+            count = min(options["stop"] or info.n_frames, info.n_frames) - start
+            check_fits(path, (count, *shape), 1, start)
+            return np.fromiter((to_bytes(frame, white) for frame in frames), (np.uint8, shape))
+    return viewable(as_video(dt.read_video(path, **options)))
 
 
 def _is_linear(args: Namespace, n_frames: int) -> bool:

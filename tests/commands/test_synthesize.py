@@ -33,7 +33,13 @@ def test_keeps_the_frame_rate_and_says_what_it_reduced(monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(
-    "stored", [lambda v: v / 255, lambda v: v / 127.5 - 1, lambda v: v.astype(np.uint16) * 16]
+    "stored",
+    [
+        lambda v: v / 255,
+        lambda v: v / 127.5 - 1,
+        lambda v: v * np.uint16(16),
+        lambda v: v * np.uint16(257),
+    ],
 )
 def test_other_ranges_of_values_look_like_the_source(stored):
     video = simulate("ocean", 30, (48, 64), gray=True)

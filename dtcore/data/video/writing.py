@@ -67,9 +67,15 @@ def to_bytes(frames: Array, white: float) -> Array:
 def viewable(video: Array) -> Array:
     """Any video as ``uint8``, with its contrast stretched if it has no `white_level`."""
     if white := white_level(video):
-        return to_bytes(video, white)
-    low = float(video.min())
-    return to_bytes(video - np.float64(low), float(video.max()) - low or 1)
+        if video.dtype == np.uint8:
+            return video
+        frames = (to_bytes(frame, white) for frame in video)
+    else:
+        low = np.float64(video.min())
+        span = float(video.max() - low) or 1
+        frames = (to_bytes(frame - low, span) for frame in video)
+    # A frame at a time, since a whole video in floats may not fit in memory.
+    return np.fromiter(frames, (np.uint8, video.shape[1:]), len(video))
 
 
 def write_video(
