@@ -2,7 +2,7 @@
 
 dtcore evaluate clips/ --groups "person[0-9]+"       # a folder with one folder for each class
 dtcore evaluate traffic --metric martin --metric mine:distance
-    dtcore evaluate exercises --method mine:segment
+    dtcore evaluate regions --method mine:segment
 """
 
 import re
@@ -25,7 +25,7 @@ from dtcore.commands.clip_files import (
 )
 from dtcore.commands.options import add_data_option
 
-SEGMENTATION = ("exercises", "bees")
+SEGMENTATION = ("regions", "exercises", "bees")
 FOLDS = 5
 HEADER = ["test", "method", "score", "low", "high"]
 FILES = ("scores.csv", "predictions.csv", "confusion.png", "mistakes.png")

@@ -9,7 +9,9 @@ import numpy as np
 
 import dtcore as dt
 from dtcore import data, methods
+from dtcore.data.datasets.outlines import OUTLINES
 from dtcore.methods.checks import Array, as_real
+from dtcore.methods.spatial.level_sets import starting_circles
 
 Case = tuple[str, Array, Array, data.Origin]  # a name, a clip, its true labels and its origin
 
@@ -24,6 +26,16 @@ class Benchmark:
     methods: dict[str, Callable[[Array], Any]]
 
 
+def _regions(source: str) -> Iterator[Case]:
+    for name in ("canal", *OUTLINES):
+        clip, mask = data.outlined_clip(name, source)
+        yield name, clip.video, mask, clip.origin
+
+
+def _circle(video: Array) -> Array:
+    return starting_circles(video.shape[1:])
+
+
 def _tracks(load: Callable[[str], Any], source: str) -> Iterator[Case]:
     found = load(source)
     for number, (track, labels) in enumerate(zip(found.tracks, found.labels), 1):
@@ -36,6 +48,12 @@ def _equal_parts(track: Array) -> Array:
 
 ON_TRACKS: dict[str, Any] = {"a change every 50 steps": _equal_parts, "default": dt.segment_events}
 BENCHMARKS = {
+    "regions": Benchmark(
+        _regions,
+        "matched IoU",
+        methods.matched_iou,
+        {"a circle": _circle, "default": dt.segment_regions},
+    ),
     "exercises": Benchmark(
         partial(_tracks, data.load_exercises), "accuracy", methods.matched_accuracy, ON_TRACKS
     ),
