@@ -133,7 +133,7 @@ def section():
 ## Fixed regions and mixtures
 
 Matched IoU of two regions. The canal's mask is published, and the others are model-labelled. The
-default's constants were set with all but the lake in view. Chan-Vese is scikit-image's, on a map of
+default's constants were set on the scores of all but the lake. Chan-Vese is scikit-image's, on a map of
 AR(1) coefficients. We know of no published score for these clips alone.
 
 {natural_part()}

@@ -16,19 +16,54 @@ FLAME_LEVEL = 60  # darker pixels are the background or its glow
 
 
 def standardise(video: ArrayLike) -> Array:
-    """``video`` in float32 with mean 128 and standard deviation 40, over all its values."""
+    """``video`` in float32 with mean 128 and standard deviation 40, over all its values.
+
+    Returns
+    -------
+    array shaped as ``video``
+
+    Examples
+    --------
+    >>> from dtcore.data import standardise
+    >>> video = np.random.default_rng(0).random((20, 16, 16))
+    >>> round(float(standardise(video).std()))
+    40
+    """
     video = as_video(video, varying=True)
     mean, deviation = video.mean(dtype=float), video.std(dtype=float)
     return ((video - mean) * (DEVIATION / deviation) + MEAN).astype(np.float32)
 
 
 def rotated(video: ArrayLike) -> Array:
-    """Every frame turned a quarter turn anticlockwise. Height and width swap."""
+    """Every frame turned a quarter turn anticlockwise. Height and width swap.
+
+    Returns
+    -------
+    (T, W, H) or (T, W, H, 3) array
+
+    Examples
+    --------
+    >>> from dtcore.data import rotated
+    >>> rotated(np.zeros((2, 4, 6))).shape
+    (2, 6, 4)
+    """
     return np.rot90(as_video(video), axes=(1, 2))
 
 
 def double_speed(video: ArrayLike) -> Array:
-    """Every second frame: the same scene, twice as fast and half as long."""
+    """Every second frame: the same scene, twice as fast and half as long.
+
+    Returns
+    -------
+    array
+        A view of ``video``.
+
+    Examples
+    --------
+    >>> from dtcore.data import double_speed
+    >>> len(double_speed(np.zeros((10, 4, 6))))
+    5
+    """
     return as_video(video)[::2]
 
 
@@ -37,6 +72,17 @@ def compose(videos: Sequence[ArrayLike], labels: ArrayLike) -> Array:
 
     ``labels`` is ``(H, W)`` for fixed regions or ``(T, H, W)`` for moving ones. The videos have
     that frame size, are all grey or all colour, and are cut to the length of the shortest.
+
+    Returns
+    -------
+    (T, H, W) or (T, H, W, 3) array
+
+    Examples
+    --------
+    >>> from dtcore.data import compose
+    >>> video = np.random.default_rng(0).random((20, 16, 16))
+    >>> compose([video, video[::2]], np.tri(16)).shape
+    (10, 16, 16)
     """
     clips, labels = [as_video(video) for video in videos], as_real(labels, "labels")
     if labels.ndim not in (2, 3) or not np.isin(labels, np.arange(len(clips))).all():
@@ -68,6 +114,17 @@ def blob_mask(
     """A boolean ``(H, W)`` mask of a rounded, irregular shape, which ``seed`` picks.
 
     ``centre`` (row, column) is in fractions of the frame, and ``radius`` of its shorter side.
+
+    Returns
+    -------
+    bool array of shape ``size``
+
+    Examples
+    --------
+    >>> from dtcore.data import blob_mask
+    >>> mask = blob_mask((32, 32))
+    >>> bool(mask[14, 18]), bool(mask[0, 0])
+    (True, False)
     """
     rows, columns = np.indices(size)
     offset = (columns - centre[1] * size[1]) + 1j * (rows - centre[0] * size[0])
@@ -77,7 +134,18 @@ def blob_mask(
 
 
 def region_layout(size: tuple[int, int], n_regions: int, *, seed: int | None = 0) -> Array:
-    """``(H, W)`` labels of ``n_regions`` unequal sectors with wavy borders, meeting off centre."""
+    """``(H, W)`` labels of ``n_regions`` unequal sectors with wavy borders, meeting off centre.
+
+    Returns
+    -------
+    int array of shape ``size``
+
+    Examples
+    --------
+    >>> from dtcore.data import region_layout
+    >>> np.unique(region_layout((32, 32), 3)).tolist()
+    [0, 1, 2]
+    """
     n_regions = as_count(n_regions, "n_regions", minimum=2)
     rng = np.random.default_rng(seed)
     rows, columns = np.indices(size)
@@ -95,6 +163,17 @@ def flames_over(
     """Flames filmed on black (grey, 0-255) laid over ``background``, and their ``(T, H, W)`` masks.
 
     With ``sweep``, the fire also travels that fraction of the width from left to right.
+
+    Returns
+    -------
+    video, masks : (T, H, W) arrays
+
+    Examples
+    --------
+    >>> from dtcore.data import flames_over
+    >>> video = np.random.default_rng(0).random((20, 16, 16))
+    >>> flames_over(video, 100 * video)[1].shape
+    (20, 16, 16)
     """
     from scipy.ndimage import gaussian_filter
 

@@ -32,7 +32,19 @@ def draw_regions(
     truth: Array | None = None,
     title: str = "",
 ) -> None:
-    """One frame (0-255), the boundaries of ``labels`` in colour and those of ``truth`` in white."""
+    """One frame (0-255), the boundaries of ``labels`` in colour and those of ``truth`` in white.
+
+    Returns
+    -------
+    None
+        It draws on ``ax``.
+
+    Examples
+    --------
+    >>> from dtcore.display import draw_regions
+    >>> from matplotlib.figure import Figure
+    >>> draw_regions(Figure().subplots(), np.zeros((8, 8)), np.tri(8))
+    """
     ax.imshow(as_rgb(frame[None])[0])
     if truth is not None:
         draw_contours(ax, truth, color="white", linewidths=0.8)
@@ -44,7 +56,18 @@ def draw_regions(
 
 
 def contour_grid(rows: Mapping[str, Sequence[Mapping[str, Any]]]) -> Figure:
-    """A figure with one named row of panels per entry. A panel holds `draw_regions`' arguments."""
+    """A figure with one named row of panels per entry. A panel holds `draw_regions`' arguments.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from dtcore.display import contour_grid
+    >>> len(contour_grid({"row": [{"frame": np.zeros((8, 8)), "labels": np.tri(8)}]}).axes)
+    1
+    """
     first = next(iter(rows.values()))
     height, width = first[0]["frame"].shape[:2]
     panel = min(6.8 / len(first), 2.6)

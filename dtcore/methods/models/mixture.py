@@ -38,6 +38,12 @@ class Mixture:
         The most probable model of each clip.
     log_likelihood : array
         That of all the clips (equalised), at the start and after each iteration. It never falls.
+
+    Examples
+    --------
+    >>> clips = np.random.default_rng(0).normal(size=(4, 10, 5, 5))
+    >>> dt.fit_mixture(clips, 2, order=1).probabilities.shape
+    (4, 2)
     """
 
     models: tuple[TextureModel, ...]

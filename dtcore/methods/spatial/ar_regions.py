@@ -17,6 +17,17 @@ def lag_products(video: Array, order: int) -> Array:
     """``(order + 1, order + 1, H, W)`` sums of ``y(t - i) y(t - j)`` over time and channels.
 
     Each pixel's mean is removed first.
+
+    Returns
+    -------
+    (order + 1, order + 1, H, W) array
+
+    Examples
+    --------
+    >>> from dtcore.methods.spatial import lag_products
+    >>> video = np.random.default_rng(0).random((20, 16, 16))
+    >>> lag_products(video, 2).shape
+    (3, 3, 16, 16)
     """
     n_frames, height, width = video.shape[:3]
     order = as_count(order, "order", maximum=n_frames - 1)
@@ -42,6 +53,17 @@ def ar_misfits(products: Array, regions: Array) -> Array:
 
     Each of the ``(N, H, W)`` boolean regions gets its least-squares model, which is then tried at
     every pixel.
+
+    Returns
+    -------
+    (N, H, W) array
+
+    Examples
+    --------
+    >>> from dtcore.methods.spatial import ar_misfits, lag_products
+    >>> video = np.random.default_rng(0).random((20, 16, 16))
+    >>> ar_misfits(lag_products(video, 2), np.ones((1, 16, 16), bool)).shape
+    (1, 16, 16)
     """
     size = len(products)
     flat = products.reshape(size * size, -1)
@@ -52,7 +74,19 @@ def ar_misfits(products: Array, regions: Array) -> Array:
 
 
 def ar_weight(products: Array) -> float:
-    """The usual λ: four times what a typical pixel would save by having a model of its own."""
+    """The usual λ: four times what a typical pixel would save by having a model of its own.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from dtcore.methods.spatial import ar_weight, lag_products
+    >>> video = np.random.default_rng(0).random((20, 16, 16))
+    >>> ar_weight(lag_products(video, 2)) > 0
+    True
+    """
     moving = products[:, :, products[0, 0] > 1e-15 * products[0, 0].max()]
     sample = moving[:, :, :: 1 + moving.shape[2] // 1500]
     if not sample.size:

@@ -38,6 +38,13 @@ class Regions:
         repeats the entry before. It is empty for the other methods.
     converged : bool
         False if the contour was still moving at the last iteration allowed.
+
+    Examples
+    --------
+    >>> video = np.random.default_rng(0).random((20, 16, 16))
+    >>> found = dt.segment_regions(video, method="ar")
+    >>> bool(found.energy[-1] <= found.energy[0])
+    True
     """
 
     labels: Array
@@ -47,7 +54,18 @@ class Regions:
 
 
 def starting_circles(size: tuple[int, ...], n_regions: int = 2) -> Array:
-    """``(H, W)`` labels: one circle in the middle, or a ring of ``n_regions - 1`` circles."""
+    """``(H, W)`` labels: one circle in the middle, or a ring of ``n_regions - 1`` circles.
+
+    Returns
+    -------
+    uint8 array of shape ``size``
+
+    Examples
+    --------
+    >>> from dtcore.methods.spatial import starting_circles
+    >>> starting_circles((8, 8))[4].tolist()
+    [0, 0, 1, 1, 1, 1, 0, 0]
+    """
     rows, columns = np.indices(size)
     place = (columns + 0.5 - size[1] / 2 + 1j * (rows + 0.5 - size[0] / 2)) / min(size)
     circles = as_count(n_regions, "n_regions", minimum=2, maximum=256) - 1
@@ -59,7 +77,18 @@ def starting_circles(size: tuple[int, ...], n_regions: int = 2) -> Array:
 
 
 def gradient(phi: Array) -> Array:
-    """Differences to the pixel below and to the right, ``(2, ..., H, W)``; zero at the far edge."""
+    """Differences to the pixel below and to the right, ``(2, ..., H, W)``; zero at the far edge.
+
+    Returns
+    -------
+    (2, ..., H, W) array
+
+    Examples
+    --------
+    >>> from dtcore.methods.spatial import gradient
+    >>> gradient(np.array([[0, 1, 3]]))[1].tolist()
+    [[1, 2, 0]]
+    """
     slopes = np.zeros((2, *phi.shape), phi.dtype)
     np.subtract(phi[..., 1:, :], phi[..., :-1, :], out=slopes[0, ..., :-1, :])
     np.subtract(phi[..., 1:], phi[..., :-1], out=slopes[1, ..., :-1])
@@ -67,7 +96,18 @@ def gradient(phi: Array) -> Array:
 
 
 def divergence(field: Array) -> Array:
-    """Minus the transpose of `gradient`. That of a contour's unit normal is its curvature."""
+    """Minus the transpose of `gradient`. That of a contour's unit normal is its curvature.
+
+    Returns
+    -------
+    (..., H, W) array
+
+    Examples
+    --------
+    >>> from dtcore.methods.spatial import divergence, gradient
+    >>> divergence(gradient(np.array([[0, 1, 0]]))).tolist()
+    [[1, -2, 1]]
+    """
     total = field[0] + field[1]
     total[..., 1:, :] -= field[0, ..., :-1, :]
     total[..., 1:] -= field[1, ..., :-1]
@@ -87,6 +127,16 @@ def descend(phi: Array, normal: Array, lead: Array) -> Array:
     ``normal`` stands for ``∇phi / |∇phi|``. Dividing is unstable where phi is flat, and softening
     the division undercharges for boundaries. So ``normal`` is turned towards the gradient at each
     step, in place, as in Chambolle and Pock's primal-dual method.
+
+    Returns
+    -------
+    array shaped as ``phi``
+
+    Examples
+    --------
+    >>> from dtcore.methods.spatial import descend
+    >>> descend(-np.ones((1, 2)), np.zeros((2, 1, 2)), np.ones((1, 2))).tolist()
+    [[2.0, 2.0]]
     """
     previous = phi
     for _ in range(STEPS_PER_FIT):

@@ -70,6 +70,17 @@ def signature_maps(
 
     They are computed at every ``stride``-th patch and interpolated between, where patches mostly
     overlap. Pixels near the edge take the nearest whole patch.
+
+    Returns
+    -------
+    list of (H, W, order) arrays
+
+    Examples
+    --------
+    >>> from dtcore.methods.spatial import signature_maps
+    >>> video = np.random.default_rng(0).random((20, 16, 16))
+    >>> signature_maps(video, 3, ["centre"])[0].shape
+    (16, 16, 3)
     """
     order, stride = as_count(order, "order", maximum=PATCH**2), as_count(stride, "stride")
     frames = as_video(video, min_frames=2)
