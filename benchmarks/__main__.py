@@ -15,6 +15,7 @@ TOPICS = [
     "n4sid",
     "regions",
     "events",
+    "switching",
     "moving",
     "scale",
 ]

@@ -21,6 +21,7 @@ parts:
       - file: notebooks/07-regions
       - file: notebooks/08-moving-boundary
       - file: notebooks/09-hybrid-identification
+      - file: notebooks/16-switching
       - file: notebooks/10-events
       - file: notebooks/11-moving-regions
   - caption: The paper, checked

@@ -13,7 +13,12 @@ from math import ceil
 from pathlib import Path
 from typing import Any
 
-from dtcore.commands.options import add_video_options, reading_options
+from dtcore.commands.options import (
+    add_track_options,
+    add_video_options,
+    reading_options,
+    track_options,
+)
 
 MAX_PIXELS = 144 * 176
 MAX_FRAMES = 300
@@ -50,10 +55,7 @@ def add_comparison_options(parser: ArgumentParser, several: bool = False) -> Non
         "--zeros", action="store_true", default=None, help="martin on tracks: eq. 10 in full"
     )
     add_video_options(parser)
-    tracks = parser.add_argument_group("reading tracks")
-    tracks.add_argument("--columns", metavar="A,B", help="columns, by name or position from 0")
-    tracks.add_argument("--joints", metavar="A,B", help="joints, by name")
-    tracks.add_argument("--interpolate", action="store_true", help="fill gaps along a line")
+    add_track_options(parser)
 
 
 def add_rule_option(parser: ArgumentParser) -> None:
@@ -154,10 +156,9 @@ def _track_reader(paths: list[Path], args: Namespace) -> tuple[Reader, list[str]
         raise ValueError(f"--size and --crop are for videos, but {paths[0]} is a track")
     if args.start < 0 or (args.stop is not None and args.stop <= args.start):
         raise ValueError(f"--start is from 0 and --stop after it, got {args.start} and {args.stop}")
-    columns = args.columns and [int(c) if c.isdecimal() else c for c in args.columns.split(",")]
-    choice = {"columns": columns, "joints": args.joints and args.joints.split(",")}
+    choice = track_options(args)
     infos = {path: track_info(path, **choice) for path in paths}
-    orders, strides = channel_orders(infos, columns), track_strides(infos, args.fps)
+    orders, strides = channel_orders(infos, choice["columns"]), track_strides(infos, args.fps)
     notes = []
     for path, info in infos.items():
         if info.left_out and not any(choice.values()):

@@ -39,6 +39,20 @@ def add_video_options(parser: ArgumentParser) -> None:
     group.add_argument("--stop", type=int, metavar="N", help="stop before this frame")
 
 
+def add_track_options(parser: ArgumentParser) -> None:
+    """Add ``--columns``, ``--joints`` and ``--interpolate``."""
+    group = parser.add_argument_group("reading tracks")
+    group.add_argument("--columns", metavar="A,B", help="columns, by name or position from 0")
+    group.add_argument("--joints", metavar="A,B", help="joints, by name")
+    group.add_argument("--interpolate", action="store_true", help="fill gaps along a line")
+
+
+def track_options(args: Namespace) -> dict[str, Any]:
+    """The arguments that choose channels, for `read_tracks` and `track_info`."""
+    columns = args.columns and [int(c) if c.isdecimal() else c for c in args.columns.split(",")]
+    return {"columns": columns, "joints": args.joints and args.joints.split(",")}
+
+
 def add_data_option(parser: ArgumentParser) -> None:
     """Add ``--data``."""
     parser.add_argument(

@@ -4,7 +4,7 @@
   events    shots, and changes of speed               events.png, events.csv
   moving    objects that travel over a background     moving.mp4, moving.npy
 
-All three are done unless --task picks one.
+All three are done unless --task picks one. A track has only events: the ways in which it moves.
 """
 
 import sys
@@ -14,7 +14,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from dtcore.commands.options import add_video_options, check_output, reading_options
+from dtcore.commands.options import (
+    add_track_options,
+    add_video_options,
+    check_output,
+    reading_options,
+    track_options,
+)
 from dtcore.commands.segment_manifest import replace_results
 
 FILES = {
@@ -29,7 +35,7 @@ QUICK_TO_READ = 2e8  # pixels; about a second, which needs no progress bar
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("video", help="a video file, or a folder of frames")
+    parser.add_argument("video", help="a video file, a folder of frames, or a track's file")
     parser.add_argument("-o", "--output", required=True, metavar="FOLDER", help="for the results")
     parser.add_argument("--task", choices=[*FILES, "all"], default="all", help="(default: all)")
     parser.add_argument(
@@ -43,7 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--method",
         default="auto",
         help="with --task: auto (the default) or the paper's. For regions ar, signature or gpca; "
-        "for events gpca; for moving window, gpca or recursive",
+        "for events gpca or ar; for moving window, gpca or recursive",
     )
     parser.add_argument(
         "--truth",
@@ -51,19 +57,36 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="score against a mask picture (regions), CSV table (events) or mask video (moving)",
     )
     add_video_options(parser)
+    add_track_options(parser)
 
 
 def run(args: Namespace) -> None:
-    import dtcore as dt
     from dtcore.commands import segment_results as results
+    from dtcore.data.clip_folders import is_track
 
-    tasks, folder = _tasks(args), Path(args.output)
+    of_track = Path(args.video).is_file() and is_track(Path(args.video))
+    tasks, folder = _tasks(args, of_track), Path(args.output)
     names = [name for task in tasks for name in FILES[task]] + [SCORES] * bool(args.truth)
     inputs = [Path(name) for name in (args.video, args.truth) if name]
     for output in [folder, *(folder / name for name in names)]:
         check_output(output, inputs)
     if folder.is_file() or folder.suffix.lower() in (".csv", ".gif", ".mp4", ".npy", ".png"):
         raise ValueError(f"-o names a folder for the results, but {folder} is a file's name")
+
+    labels, truths = _segment_track(args) if of_track else _segment_video(args, tasks)
+    for task, truth in truths.items():
+        results.write_scores(folder / SCORES, task, labels[task], truth)
+    written = {name: task for task in tasks for name in FILES[task]}
+    if truths:
+        written[SCORES] = next(iter(truths))
+    others = [name for name in (*chain(*FILES.values()), SCORES) if name not in written]
+    replace_results(folder, written, others, Path(args.video), inputs)
+
+
+def _segment_video(args: Namespace, tasks: list[str]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Write each task's files, and return its labels and any truth for them."""
+    import dtcore as dt
+    from dtcore.commands import segment_results as results
 
     info = dt.video_info(args.video)
     if args.size:  # which sets the shape too
@@ -87,19 +110,42 @@ def run(args: Namespace) -> None:
         labels[task] = getattr(dt, f"segment_{task}")(part, *number, method=args.method).labels
 
     for task in tasks:
-        view, file = (folder / name for name in FILES[task])
+        view, file = (Path(args.output, name) for name in FILES[task])
         results.WRITERS[task](view, file, video, labels[task], frames, info)
         print(f"Wrote {view} and {file}")
-    for task, truth in truths.items():
-        results.write_scores(folder / SCORES, task, labels[task], truth)
-    written = {name: task for task in tasks for name in FILES[task]}
-    if truths:
-        written[SCORES] = next(iter(truths))
-    others = [name for name in (*chain(*FILES.values()), SCORES) if name not in written]
-    replace_results(folder, written, others, Path(args.video), inputs)
+    return labels, truths
 
 
-def _tasks(args: Namespace) -> list[str]:
+def _segment_track(args: Namespace) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The same for a track."""
+    import dtcore as dt
+    from dtcore.commands.segment_results import write_timeline
+    from dtcore.data.truth import read_event_truth
+
+    info = dt.track_info(args.video, **track_options(args))
+    frames = range(info.n_frames)[args.start : args.stop]
+    if not frames or min(args.start, args.stop or 0) < 0:
+        raise ValueError(f"--start and --stop must pick some of the {info.n_frames} frames, from 0")
+    if not (args.columns or args.joints):
+        for name, why in info.left_out.items():
+            print(f"Leaving out the column {name!r} ({why}); --columns sets this.", file=sys.stderr)
+    truths = {"events": read_event_truth(args.truth, frames)} if args.truth else {}
+    track = dt.read_tracks(args.video, interpolate=args.interpolate, **track_options(args))[frames]
+    labels = dt.segment_events(track, args.number, method=args.method).labels
+    seconds = [round(t / info.fps, 3) if info.fps else "" for t in range(info.n_frames + 1)]
+    view, file = (Path(args.output, name) for name in FILES["events"])
+    write_timeline(view, file, track, labels, frames, seconds)
+    print(f"Wrote {view} and {file}")
+    return {"events": labels}, truths
+
+
+def _tasks(args: Namespace, of_track: bool) -> list[str]:
+    if of_track:
+        if args.task not in ("all", "events") or args.size or args.crop:
+            raise ValueError(f"{args.video} is a track, so it has only events, and no size or crop")
+        return ["events"]
+    if args.columns or args.joints or args.interpolate:
+        raise ValueError(f"--columns, --joints and --interpolate are for tracks, not {args.video}")
     if args.task != "all":
         return [args.task]
     if args.number is not None or args.method != "auto":

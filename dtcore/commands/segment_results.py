@@ -1,6 +1,7 @@
 """The files that ``dtcore segment`` writes: for each task, something to look at and the labels."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -9,6 +10,7 @@ from dtcore.atomic import atomic_path
 from dtcore.data.tables import write_csv
 from dtcore.data.video.writing import viewable, write_video
 from dtcore.data.video_source import VideoInfo
+from dtcore.display.events import events_picture
 from dtcore.display.label_pictures import overlay_labels
 from dtcore.methods.checks import Array
 from dtcore.methods.scores import iou, matched_iou
@@ -31,22 +33,22 @@ def write_regions(
 def write_events(
     picture: Path, file: Path, video: Array, labels: Array, frames: range, info: VideoInfo
 ) -> None:
+    seconds = np.append(info.times, info.times[-1] + 1 / info.fps).round(3)
+    write_timeline(picture, file, video, labels, frames, seconds.tolist())
 
-    from matplotlib import rc_context
 
-    from dtcore.display.events import events_figure
-    from dtcore.display.style import use_style
-
-    events = Events(labels)
-    seconds = np.append(info.times, info.times[-1] + 1 / info.fps)[frames.start :].round(3)
+def write_timeline(
+    picture: Path, file: Path, data: Array, labels: Array, frames: range, seconds: list[Any]
+) -> None:
+    """``seconds`` holds the time of each frame of the whole video or track, and of its end."""
+    events, seconds = Events(labels), seconds[frames.start :]
     write_csv(
         file,
         ["event", "first_frame", "last_frame", "start_seconds", "end_seconds"],
         [(n, frames[a], frames[b - 1], seconds[a], seconds[b]) for a, b, n in events.segments],
     )
-    with rc_context(), atomic_path(picture) as scratch:
-        use_style()
-        events_figure(video, {"event": labels}, first_frame=frames.start).savefig(scratch)
+    with atomic_path(picture) as scratch:
+        events_picture(data, {"event": labels}, first_frame=frames.start).save(scratch)
     print(f"Distinct events: {events.n_events}; segments: {len(events.segments)}")
 
 

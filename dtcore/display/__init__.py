@@ -7,7 +7,7 @@ __getattr__, __dir__, __all__ = export(
     {
         "captions": ["provenance"],
         "distances": ["draw_distances", "heat_map"],
-        "events": ["draw_events", "draw_timelines", "events_figure"],
+        "events": ["events_figure"],
         "figures": ["filmstrip", "show"],
         "gaits": ["draw_confusion", "draw_passage", "draw_poses", "stick_video"],
         "players": ["play"],

@@ -1,4 +1,6 @@
 import csv
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -43,6 +45,58 @@ def test_events_have_the_files_own_frames_and_times(film, tmp_path):
     ]
     (scores,) = rows(tmp_path / "scores.csv")
     assert (float(scores["score"]), float(scores["one_label"])) == (1, 0)
+
+
+def test_events_need_neither_matplotlib_nor_scipy(film, tmp_path):
+    command = [
+        "-X",
+        "importtime",
+        "-m",
+        "dtcore",
+        "segment",
+        film,
+        "--task",
+        "events",
+        "-o",
+        tmp_path,
+    ]
+    imports = subprocess.run([sys.executable, *command], capture_output=True, check=True).stderr
+    assert b"numpy" in imports
+    assert not [name for name in (b" matplotlib", b" scipy", b" pandas") if name in imports]
+
+
+@pytest.fixture
+def track(tmp_path):
+    angles = np.cumsum(np.repeat([0.2, 0.9, 0.2], 50))
+    y = np.random.default_rng(0).normal([np.cos(angles), np.sin(angles)], 0.01)
+    path = tmp_path / "arm.csv"
+    np.savetxt(path, np.c_[np.arange(150) / 10, y.T], "%.4f", ",", header="time,x,y", comments="")
+    return path
+
+
+def test_a_track_is_split_into_events(track, tmp_path):
+    (truth := tmp_path / "truth.csv").write_text("event,first_frame\na,0\nb,50\na,100\n")
+    assert segment(track, "-o", tmp_path, "--start", 10, "--truth", truth) == 0
+    assert [list(row.values()) for row in rows(tmp_path / "events.csv")] == [
+        ["0", "10", "49", "1.0", "5.0"],
+        ["1", "50", "99", "5.0", "10.0"],
+        ["0", "100", "149", "10.0", "15.0"],
+    ]
+    assert float(rows(tmp_path / "scores.csv")[0]["score"]) == 1
+
+
+def test_a_track_with_no_rate_has_no_seconds(track, tmp_path):
+    np.save(tmp_path / "arm.npy", dt.read_tracks(track))
+    assert segment(tmp_path / "arm.npy", "-o", tmp_path, "-n", 2) == 0
+    assert list(rows(tmp_path / "events.csv")[1].values()) == ["1", "50", "99", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [(["--task", "regions"], "is a track"), (["--start", 150], "150 frames")]
+)
+def test_options_that_do_not_suit_a_track(track, tmp_path, capsys, options, cause):
+    assert segment(track, "-o", tmp_path, *options) != 0
+    assert cause in capsys.readouterr().err
 
 
 def test_all_three_tasks_run_by_default(clips, tmp_path):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from PIL import ImageColor
 
-from dtcore.display.events import events_figure, key_frames
+from dtcore.display.events import HEAD, PALETTE, events_picture, key_frames
 
 
 def test_a_key_frame_is_the_middle_of_the_longest_run():
@@ -10,13 +11,16 @@ def test_a_key_frame_is_the_middle_of_the_longest_run():
     assert {label: frame.item() for label, frame in keys.items()} == {0: 14, 1: 6}
 
 
-@pytest.mark.parametrize("size", [(1, 900), (900, 1), (30, 40, 3)])
+@pytest.mark.parametrize("size", [(1, 900), (900, 1), (30, 40, 3), (), (9,)])
 @pytest.mark.parametrize("lengths", [[1], [10, 30, 60], [5] * 30])
 def test_the_bar_spans_each_events_own_frames(size, lengths):
     labels = np.repeat(np.arange(len(lengths)), lengths)
     video = np.zeros((len(labels), *size), np.uint8)
-    (bar,) = events_figure(video, {"event": labels}, first_frame=500).axes[-1].collections
-    assert [path.get_extents().x1 for path in bar.get_paths()] == list(500 + np.cumsum(lengths))
+    bar = np.asarray(events_picture(video, {"event": labels}, first_frame=500))[HEAD + 4]
+    bar = bar[(bar < 255).any(axis=1)]
+    middles = ((np.arange(len(labels)) + 0.5) * len(bar) / len(labels)).astype(int)
+    colours = [ImageColor.getrgb(PALETTE[label % len(PALETTE)]) for label in labels]
+    np.testing.assert_array_equal(bar[middles], colours)
 
 
 def test_the_longest_events_are_pictured():

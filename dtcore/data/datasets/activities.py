@@ -11,7 +11,14 @@ from dtcore.methods.checks import Array
 
 @dataclass(frozen=True, eq=False)
 class Activities:
-    """``(T, p)`` tracks, the true ``(T,)`` labels of each, and their origin."""
+    """``(T, p)`` tracks, the true ``(T,)`` labels of each, and their origin.
+
+    Examples
+    --------
+    >>> from dtcore.data import load_bees
+    >>> load_bees("simulated").origin.kind
+    'simulated'
+    """
 
     tracks: list[Array]
     labels: list[Array]
@@ -21,7 +28,8 @@ class Activities:
 def load_exercises(source: str = "auto", *, seed: int = 0) -> Activities:
     """Six tracks of 12 joint angles at 10 Hz, each step labelled with one of 12 exercises.
 
-    In the stand-in, each exercise swings the joints about a pose at a rate of its own.
+    In the stand-in, each exercise swings the joints about a pose at a rate of its own, and
+    shakes some joints more than others.
 
     Returns
     -------
@@ -42,11 +50,13 @@ def load_exercises(source: str = "auto", *, seed: int = 0) -> Activities:
     rng = np.random.default_rng(seed)
     poses, rates = rng.normal(0, 10, (12, 12)), rng.uniform(0.2, 1, 12)
     swings = 20 * rng.normal(size=(12, 12, 2)) @ [1, 1j]
+    shakes = rng.lognormal(1, 0.7, (12, 12))
     labels = [np.repeat(rng.permutation(6) + 2 * k, 50) % 12 for k in range(6)]
     tracks = []
     for doing in labels:
         phase = np.cumsum(rates[doing] + rng.normal(0, 0.05, len(doing)))[:, None]
-        tracks.append(rng.normal(poses[doing] + (swings[doing] * np.exp(1j * phase)).real, 2))
+        angles = poses[doing] + (swings[doing] * np.exp(1j * phase)).real
+        tracks.append(rng.normal(angles, shakes[doing]))
     return Activities(tracks, labels, Origin("simulated", "swinging joints"))
 
 

@@ -12,7 +12,7 @@ NEIGHBOURS = 7  # frames on each side that show how much change is usual
 CUT_RATIO, WILD_RATIO, DISSOLVE_RATIO = 1.5, 0.7, 2.0  # times the usual change
 SMALLEST_CUT = 0.03  # of the video's contrast
 HALF_DISSOLVES = (28, 16, 8, 4)  # frames; longest first, as part of a dissolve is one too
-UNMIXED = 0.25  # of the change across a dissolve; motion leaves more than this unexplained
+UNMIXED = 0.18  # of the change across a dissolve; motion leaves more than this unexplained
 
 
 def _change(first: Array, second: Array) -> Array:

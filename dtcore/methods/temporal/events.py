@@ -28,7 +28,13 @@ MOST_GPCA_EVENTS = 6  # tried when their number is not given
 
 @dataclass(frozen=True)
 class Events:
-    """``labels`` is ``(T,)``: the event of each frame, numbered from 0 as they first appear."""
+    """``labels`` is ``(T,)``: the event of each frame, numbered from 0 as they first appear.
+
+    Examples
+    --------
+    >>> dt.Events(np.array([0, 0, 1, 0])).segments
+    [(0, 2, 0), (2, 3, 1), (3, 4, 0)]
+    """
 
     labels: Array
 

@@ -34,7 +34,14 @@ def block_means(frames: Array, blocks: int) -> Array:
 
 
 class DownsampledVideo:
-    """A video whose frames, when indexed, come small, without bars, and with a contrast of 1."""
+    """A video whose frames, when indexed, come small, without bars, and with a contrast of 1.
+
+    Examples
+    --------
+    >>> from dtcore.methods.temporal import DownsampledVideo
+    >>> DownsampledVideo(np.random.default_rng(0).random((5, 160, 160)))[:2].shape
+    (2, 80, 80)
+    """
 
     def __init__(self, video: Array) -> None:
         self.video = video[:, *inside_border(video)]
@@ -69,7 +76,18 @@ class FrameSummary:
 
 
 def summarise(video: DownsampledVideo) -> FrameSummary:
-    """Read the video once. The speed features next to a cut or an end mean nothing."""
+    """Read the video once. The speed features next to a cut or an end mean nothing.
+
+    Returns
+    -------
+    FrameSummary
+
+    Examples
+    --------
+    >>> from dtcore.methods.temporal import DownsampledVideo, summarise
+    >>> summarise(DownsampledVideo(np.ones((5, 32, 32)))).thumbnails.shape
+    (5, 256)
+    """
     features = np.empty((2, len(video), 4 * GRID**2), np.float32)
 
     def measure(start: int) -> Array:

@@ -16,7 +16,18 @@ BLOCK = 1 << 14
 
 
 def regressors(y: Array, order: int) -> Array:
-    """``z(t) = (y(t-n), ..., y(t-1), -y(t))``: ``(T, ...)`` gives ``(T - n, ..., n + 1)``."""
+    """``z(t) = (y(t-n), ..., y(t-1), -y(t))``: ``(T, ...)`` gives ``(T - n, ..., n + 1)``.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> from dtcore.methods.temporal import regressors
+    >>> regressors(np.arange(1, 5), 2).tolist()
+    [[1.0, 2.0, -3.0], [2.0, 3.0, -4.0]]
+    """
     order = as_count(order, "order", maximum=len(y) - 1)
     points = np.lib.stride_tricks.sliding_window_view(y, order + 1, axis=0).astype(float)
     points[..., -1] *= -1
@@ -27,19 +38,51 @@ def ar_coefficients(normals: Array) -> Array:
     """``(a_1, ..., a_n)`` from any multiple of ``b = (a_n, ..., a_1, 1)``, along the last axis.
 
     A normal whose last entry is zero describes no AR model, and gives zeros.
+
+    Returns
+    -------
+    ndarray, shape (..., n)
+
+    Examples
+    --------
+    >>> from dtcore.methods.temporal import ar_coefficients
+    >>> ar_coefficients(np.array([2.0, 6.0, 2.0]))
+    array([3., 1.])
     """
     lags, scale = normals[..., -2::-1], normals[..., -1:]
     return np.divide(lags, scale, out=np.zeros(lags.shape), where=scale != 0)
 
 
 def monomials(dimension: int, degree: int) -> list[tuple[int, ...]]:
-    """The factors of each monomial: ``(0, 0, 2)`` is ``z₀² z₂``. The last is ``z[-1]**degree``."""
+    """The factors of each monomial: ``(0, 0, 2)`` is ``z₀² z₂``. The last is ``z[-1]**degree``.
+
+    Returns
+    -------
+    list of tuple
+
+    Examples
+    --------
+    >>> from dtcore.methods.temporal import monomials
+    >>> monomials(2, 2)
+    [(0, 0), (0, 1), (1, 1)]
+    """
     dimension, degree = as_count(dimension, "dimension"), as_count(degree, "degree", minimum=0)
     return list(combinations_with_replacement(range(dimension), degree))
 
 
 def veronese(points: Array, degree: int) -> Array:
-    """Every monomial of one degree at each point: ``(..., K)`` gives ``(..., M)``."""
+    """Every monomial of one degree at each point: ``(..., K)`` gives ``(..., M)``.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> from dtcore.methods.temporal import veronese
+    >>> veronese(np.array([2.0, 3.0]), 2)
+    array([4., 6., 9.])
+    """
     coordinates = np.ascontiguousarray(np.moveaxis(points, -1, 0))
     terms = monomials(len(coordinates), degree)
     embedded = np.ones((len(terms), *points.shape[:-1]), np.result_type(points, np.float32))
@@ -50,7 +93,18 @@ def veronese(points: Array, degree: int) -> Array:
 
 
 def fit_polynomial(points: Array, degree: int) -> Array:
-    """The unit vector ``h`` that makes ``h · veronese(z)`` least over all points (eq. 23)."""
+    """The unit vector ``h`` that makes ``h · veronese(z)`` least over all points (eq. 23).
+
+    Returns
+    -------
+    ndarray, shape (M,)
+
+    Examples
+    --------
+    >>> from dtcore.methods.temporal import fit_polynomial
+    >>> abs(fit_polynomial(np.eye(2), 2)).round(6)  # z₀ z₁ vanishes on both axes
+    array([0., 1., 0.])
+    """
     points, degree = points.reshape(-1, points.shape[-1]), as_count(degree, "degree")
     # The triangle of a QR factorisation has the same singular vectors as the embedded points,
     # and unlike their Gram matrix it does not square the condition number.
@@ -62,7 +116,18 @@ def fit_polynomial(points: Array, degree: int) -> Array:
 
 
 def gradients(polynomial: Array, points: Array, degree: int) -> Array:
-    """The gradient at each point, ``(..., K)``: the normal of its hyperplane, scaled (eq. 24)."""
+    """The gradient at each point, ``(..., K)``: the normal of its hyperplane, scaled (eq. 24).
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> from dtcore.methods.temporal import gradients
+    >>> gradients(np.array([0, 1, 0]), np.array([2.0, 3.0]), 2)  # of z₀ z₁
+    array([3., 2.])
+    """
     dimension, degree = points.shape[-1], as_count(degree, "degree")
     lower = {factors: row for row, factors in enumerate(monomials(dimension, degree - 1))}
     derivatives = np.zeros((len(lower), dimension))
@@ -79,6 +144,16 @@ def hyperplanes(points: Array, n_planes: int) -> Array:
 
     Eq. 24 allows any point of a hyperplane. With noise the choice matters, so each normal is
     taken at a point close to the polynomial's zeros and far from the hyperplanes already found.
+
+    Returns
+    -------
+    ndarray, shape (n_planes, K)
+
+    Examples
+    --------
+    >>> from dtcore.methods.temporal import hyperplanes
+    >>> abs(hyperplanes(np.array([[4.0, 3.0], [8.0, 6.0]]), 1))
+    array([[0.6, 0.8]])
     """
     points = _directions(points)
     slopes = gradients(fit_polynomial(points, n_planes), points, n_planes)

@@ -23,6 +23,19 @@ def measure_pace(summary: FrameSummary, times: Array) -> Array:
 
     It trusts the blocks that answer most to speed and wander least. Blocks that wander together,
     as in a gust or a flare, are played off against each other.
+
+    Returns
+    -------
+    ndarray, of the shape of ``times``
+
+    Examples
+    --------
+    >>> from dtcore.methods.temporal import DownsampledVideo, measure_pace, summarise
+    >>> shifts = np.cumsum(np.repeat([0.1, 0.2], 20))[:, None, None]
+    >>> video = np.sin(np.random.default_rng(0).uniform(0, 7, (24, 24)) + shifts)
+    >>> pace = measure_pace(summarise(DownsampledVideo(video)), np.arange(2, 38))
+    >>> round(pace[-1] - pace[0])
+    1
     """
     features = summary.speed_features[times]
     answer = doubling(summary, times, np.full(len(times), 1 / len(times), np.float32)) + 0.02

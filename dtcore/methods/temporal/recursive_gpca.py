@@ -20,6 +20,16 @@ def update_polynomial(polynomial: Array, points: Array, degree: int, gain: float
     minimise ``|change|² + gain · mean(p(z)²)``. For one point, with ``v`` its monomials but the
     last, that is the normalised gradient step ``-gain · p(z) · v / (1 + gain · |v|²)``. No gain
     makes it diverge: a higher one forgets the past sooner, and follows noise more.
+
+    Returns
+    -------
+    ndarray, shape (M,)
+
+    Examples
+    --------
+    >>> from dtcore.methods.temporal import update_polynomial
+    >>> update_polynomial(np.array([0.0, 1.0]), np.array([1.0, -0.8]), 1)
+    array([0.4, 1. ])
     """
     degree, gain = as_count(degree, "degree"), as_positive(gain, "gain")
     embedded = veronese(points.reshape(-1, points.shape[-1]), degree)
@@ -30,7 +40,18 @@ def update_polynomial(polynomial: Array, points: Array, degree: int, gain: float
 
 
 def track_polynomial(points: Array, degree: int, gain: float = 1.0) -> Array:
-    """The polynomial after each step, ``(T, M)``, through ``(T, ..., K)`` regressors."""
+    """The polynomial after each step, ``(T, M)``, through ``(T, ..., K)`` regressors.
+
+    Returns
+    -------
+    ndarray, shape (T, M)
+
+    Examples
+    --------
+    >>> from dtcore.methods.temporal import track_polynomial
+    >>> track_polynomial(np.tile([1.0, -0.8], (30, 1)), 1)[-1].round(3)
+    array([0.8, 1. ])
+    """
     polynomial = initial_polynomial(points.shape[-1] - 1, as_count(degree, "degree"))
     history = np.empty((len(points), len(polynomial)))
     for time, batch in enumerate(points):

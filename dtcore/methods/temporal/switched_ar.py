@@ -31,6 +31,11 @@ class SwitchedAR:
     input_coefficients
         ``(n_models, order, m)``, or ``None`` without inputs. They add
         ``c_1 · u(t-1) + ... + c_n · u(t-n)``, with ``c_1`` first.
+
+    Examples
+    --------
+    >>> dt.identify_switched_ar(0.5 ** np.arange(9), 1, 1).coefficients
+    array([[0.5]])
     """
 
     coefficients: Array

@@ -26,6 +26,11 @@ class Autoregression:
 
     ``e`` has Student's t distribution, with the scale matrix ``Q`` and ``tails`` degrees of
     freedom. With many, it is Gaussian with covariance ``Q``.
+
+    Examples
+    --------
+    >>> dt.fit_switching(0.5 ** np.arange(20), 1).models[0].A.round(3)
+    array([[0.5]])
     """
 
     A: Array
@@ -50,6 +55,11 @@ class Switching:
         have no past, and copy the step that follows them.
     log_likelihood
         Of all the other steps, without tempering.
+
+    Examples
+    --------
+    >>> dt.fit_switching(np.sin(np.arange(40)), 2).probabilities.shape
+    (40, 2)
     """
 
     models: tuple[Autoregression, ...]
