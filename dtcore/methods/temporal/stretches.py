@@ -10,9 +10,9 @@ WINDOW = 10  # steps in a stretch before any are joined
 MOST_STRETCHES = 150  # every pair of these is compared; EM labels the others
 
 
-def group_stretches(data: Regression, count: int) -> Array:
-    """``(T, count)`` shares, which are 1 where a step starts with that model."""
-    starts, moments = _join_neighbours(data, least=count)
+def group_stretches(data: Regression, count: int, fewest: int = 0) -> Array:
+    """``(T, count)`` shares: 1 for each step's first model. ``fewest`` stretches are kept apart."""
+    starts, moments = _join_neighbours(data, least=max(count, fewest))
     sizes = np.diff(starts, append=len(data.rows))
     kept = np.unique(
         np.linspace(0, len(starts) - 1, max(MOST_STRETCHES, count)).round().astype(int)

@@ -17,6 +17,7 @@ from dtcore.methods.temporal.stretches import group_stretches, sharing_losses
 ITERATIONS = 50
 CONVERGED = 1e-4  # the gain in log likelihood, for each step, at which EM stops
 MOST_MODELS = 20  # tried when their number is not given
+STRETCH = 30  # steps in a stretch, at most on average, for the start with spare models
 SPARE = 2  # more models to start with than are wanted
 
 
@@ -120,7 +121,7 @@ def fit_switching(
 
     # EM cannot part two states that share a model, so start with too many and merge them.
     count = min(n_models + SPARE if n_models else MOST_MODELS, len(data.rows))
-    best = fit = _em(data, group_stretches(data, count), temperature)
+    best = fit = _em(data, group_stretches(data, count, len(data.rows) // STRETCH), temperature)
     for _ in range(count - (n_models or 1)):
         fit = _em(data, _merged(data, fit), temperature)
         if n_models or fit.evidence >= best.evidence:
@@ -129,9 +130,12 @@ def fit_switching(
         direct = _em(data, group_stretches(data, len(best.transition)), temperature)
         best = max(direct, best, key=lambda fit: fit.evidence)
 
-    rank = first_seen(best.labels, len(best.transition))
-    densities, transition = best.densities[:, rank], best.transition[np.ix_(rank, rank)]
-    shares = forward_backward(densities / temperature, transition, data.lengths)[0]
+    tempered = best.densities / temperature
+    labels = np.concatenate([viterbi(part, best.transition) for part in data.split(tempered)])
+    rank = first_seen(labels, len(best.transition))
+    transition = best.transition[np.ix_(rank, rank)]
+    both = np.stack([tempered, best.densities + data.log_jacobian], axis=1)[..., rank]
+    shares, _, likelihoods = forward_backward(both, transition, data.lengths)
 
     def by_track(values: Array) -> Any:
         parts = [np.concatenate([part[[0] * order], part]) for part in data.split(values)]
@@ -141,9 +145,9 @@ def fit_switching(
     return Switching(
         tuple(Autoregression(A, offset, symmetric(Q), best.tails) for A, offset, Q in models),
         transition,
-        by_track(np.argsort(rank)[best.labels]),
-        by_track(shares),
-        float(forward_backward(densities + data.log_jacobian, transition, data.lengths)[2]),
+        by_track(np.argsort(rank)[labels]),
+        by_track(shares[:, 0]),
+        float(likelihoods[1]),
     )
 
 
@@ -176,7 +180,7 @@ def _em(data: Regression, shares: Array, temperature: float) -> _Fit:
         shares, moves, reached = forward_backward(densities / temperature, transition, lengths)
         if abs(reached - previous) < CONVERGED * len(shares):
             break
-    labels = np.concatenate([viterbi(d / temperature, transition) for d in data.split(densities)])
+    labels = shares.argmax(axis=1)
     chosen = np.eye(count)[labels]
     evidence = data.evidence(data.moments(chosen * data.weights[:, None]), chosen.sum(axis=0)).sum()
     evidence += temperature * np.log(transition[labels[:-1], labels[1:]]).sum()
