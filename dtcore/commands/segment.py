@@ -157,10 +157,17 @@ def _truth(
     args: Namespace, tasks: list[str], frames: range, whole: tuple[int, int], size: tuple[int, int]
 ) -> dict[str, Any]:
     """The user's truth, under the name of the task that its form suits."""
-    from dtcore.data.truth import read_event_truth, read_mask_truth
+    from dtcore.data.truth import (
+        numbered_masks,
+        read_event_truth,
+        read_mask_truth,
+        read_numbered_truth,
+    )
 
     if Path(args.truth).suffix.lower() == ".csv":
         truth = read_event_truth(args.truth, frames)
+    elif masks := numbered_masks(args.truth, args.video, frames):
+        truth = read_numbered_truth(masks, frames, whole, size, args.crop)
     else:
         truth = read_mask_truth(args.truth, frames, whole, size, args.crop)
     task = {1: "events", 2: "regions", 3: "moving"}[truth.ndim]

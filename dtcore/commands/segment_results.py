@@ -8,12 +8,13 @@ from PIL import Image
 
 from dtcore.atomic import atomic_path
 from dtcore.data.tables import write_csv
+from dtcore.data.truth import UNSCORED
 from dtcore.data.video.writing import viewable, write_video
 from dtcore.data.video_source import VideoInfo
 from dtcore.display.events import events_picture
 from dtcore.display.label_pictures import overlay_labels
 from dtcore.methods.checks import Array
-from dtcore.methods.scores import iou, matched_iou
+from dtcore.methods.scores import f_measure, iou, matched_iou
 from dtcore.methods.temporal.events import Events
 
 
@@ -69,6 +70,10 @@ WRITERS = {"regions": write_regions, "events": write_events, "moving": write_mov
 
 def write_scores(path: Path, task: str, labels: Array, truth: Array) -> None:
     """Print and save the score, beside that of giving everything one label."""
+    if task == "moving" and truth.min() == UNSCORED:
+        scored = truth != UNSCORED
+        print(f"Scoring the {scored.any(axis=(1, 2)).sum()} frames that have a mask")
+        labels, truth = labels[scored], truth[scored]
     if task == "events":
         from sklearn.metrics import adjusted_rand_score
 
@@ -81,3 +86,5 @@ def write_scores(path: Path, task: str, labels: Array, truth: Array) -> None:
     write_csv(path, ["task", "measure", "score", "one_label"], [(task, measure, ours, trivial)])
     print(f"The truth has {len(np.unique(truth))} labels")
     print(f"Score for {task}, {measure}: {ours:.3f} (one label for everything: {trivial:.3f})")
+    if score is iou:
+        print(f"F-measure: {f_measure(labels, truth):.3f}")

@@ -1,16 +1,21 @@
 """Reading a user's ground truth: masks of regions, or a table of events."""
 
 import csv
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from dtcore.atomic import FilePath
-from dtcore.data.video.suffixes import MOVIES
+from dtcore.data.video.frame_folders import frame_files
+from dtcore.data.video.suffixes import MOVIES, PICTURES
 from dtcore.data.video_reading import iter_frames, video_info
 from dtcore.methods.checks import Array, as_real
 
+UNSCORED = -1
+# Background, shadow, outside the region of interest, an uncertain outline, and an object.
+CDNET = {0: 0, 50: 0, 85: UNSCORED, 170: UNSCORED, 255: 1}
 MOST_COLOURS = 16  # a mask with more has been compressed, or has soft edges
 LOSSY = MOVIES | {".jpeg", ".jpg", ".webp"}
 NOISE = 0.1  # compression moves a flat colour by less than this share of the mask's range
@@ -66,26 +71,96 @@ def read_mask_truth(
         frames = range(count)
     elif count < frames.stop:
         raise ValueError(
-            f"{path} has {count} masks; give one, or {frames.stop}: one for each frame"
+            f"{path} has {count} masks; give one, or {frames.stop}: one for each frame. For "
+            "only some frames, give a folder of pictures with their frames' numbers"
         )
 
-    top, left, height, width = crop if crop and shape == whole else (0, 0, *shape)
-    # The nearest pixel, because an average of two labels is no label.
-    rows = top + ((np.arange(size[0]) + 0.5) * height / size[0]).astype(int)
-    columns = left + ((np.arange(size[1]) + 0.5) * width / size[1]).astype(int)
     if stored is None:
         masks = iter_frames(path, start=frames.start, stop=frames.stop)
     else:
         masks = iter(stored[frames.start : frames.stop])
-    pixels = np.array([mask[np.ix_(rows, columns)] for mask in masks])
-    pixels = pixels.reshape(*pixels.shape[:3], -1)
+    pixels = np.array([_resized(mask, whole, size, crop) for mask in masks])
+    labels = _labels(pixels, Path(path), exact=stored is not None)
+    return labels[0] if count == 1 else labels
+
+
+def numbered_masks(path: FilePath, video: FilePath, frames: range) -> dict[int, Path]:
+    """The pictures in a folder of masks, by the frame of ``video`` that each belongs to.
+
+    A mask has its frame's number: that in the frame's file name, or for a movie its place from 0.
+    Failing that, a full set is taken in order. The result is empty if ``path`` is no such folder.
+    """
+    folder = Path(path) / "groundtruth" if (Path(path) / "groundtruth").is_dir() else Path(path)
+    files = [file for file in folder.glob("[!.]*") if file.suffix.lower() in PICTURES]
+    masks = {_number(file): file for file in files if re.search(r"\d", file.stem)}
+    if len(masks) < max(len(files), 2):
+        return {}
+    if Path(video).is_dir():
+        places = {_number(file): place for place, file in enumerate(frame_files(Path(video)))}
+        if masks.keys() <= places.keys():
+            return {places[number]: file for number, file in masks.items()}
+    n_frames = video_info(video).n_frames
+    if len(masks) >= n_frames or len(masks) == len(frames):
+        return dict(enumerate(frame_files(folder), frames.start * (len(masks) == len(frames))))
+    if Path(video).is_dir() or max(masks) >= n_frames:
+        raise ValueError(
+            f"the masks in {folder} are numbered {min(masks)} to {max(masks)}, and {video} lacks "
+            "some of those frames; give each mask its frame's number, from 0 for a movie"
+        )
+    return masks
+
+
+def read_numbered_truth(
+    masks: dict[int, Path],
+    frames: range,
+    whole: tuple[int, int],
+    size: Sequence[int],
+    crop: Sequence[int] | None = None,
+) -> Array:
+    """``(T, H, W)`` labels from :func:`numbered_masks`, `UNSCORED` wherever they do not say."""
+    times = [time for time in frames if time in masks]
+    folder, pictures = masks[min(masks)].parent, []
+    for time in times:
+        picture = next(iter_frames(masks[time]))
+        if (shape := picture.shape[:2]) not in (whole, tuple(size)):
+            raise ValueError(f"{masks[time]} has size {shape}, but the video's frames are {whole}")
+        pictures.append(np.broadcast_to(_resized(picture, whole, size, crop), (*size, 3)))
+    truth = np.full((len(frames), *size), UNSCORED, np.int8)
+    if times:
+        pixels, rows = np.array(pictures), np.subtract(times, frames.start)
+        if re.fullmatch(r"gt\d{6}", masks[times[0]].stem) and np.isin(pixels, list(CDNET)).all():
+            truth[rows] = np.select([pixels[..., 0] == grey for grey in CDNET], [*CDNET.values()])
+        else:
+            truth[rows] = _labels(pixels, folder, exact=False)
+    if truth.max() == UNSCORED:
+        raise ValueError(
+            f"{folder} scores no pixel of frames {frames[0]} to {frames[-1]}; its masks are for "
+            f"frames {min(masks)} to {max(masks)}, counting from 0"
+        )
+    return truth
+
+
+def _number(file: Path) -> int:
+    return int(re.findall(r"\d+", "0 " + file.stem)[-1])
+
+
+def _resized(
+    mask: Array, whole: tuple[int, int], size: Sequence[int], crop: Sequence[int] | None
+) -> Array:
+    """``(*size, channels)``, by the nearest pixel, because an average of two labels is no label."""
+    shape = mask.shape[:2]
+    top, left, height, width = crop if crop and shape == whole else (0, 0, *shape)
+    rows = top + ((np.arange(size[0]) + 0.5) * height / size[0]).astype(int)
+    columns = left + ((np.arange(size[1]) + 0.5) * width / size[1]).astype(int)
+    return mask[np.ix_(rows, columns)].reshape(*size, -1)
+
+
+def _labels(pixels: Array, path: Path, exact: bool) -> Array:
     codes = _codes(pixels)
     colours = np.unique(codes)
-    if stored is not None or (len(colours) <= MOST_COLOURS and not _is_lossy(Path(path))):
-        labels = np.searchsorted(colours, codes).astype(np.min_scalar_type(len(colours)))
-    else:
-        labels = _nearest(pixels, _flat_colours(pixels, path))
-    return labels[0] if count == 1 else labels
+    if exact or (len(colours) <= MOST_COLOURS and not _is_lossy(path)):
+        return np.searchsorted(colours, codes).astype(np.min_scalar_type(len(colours)))
+    return _nearest(pixels, _flat_colours(pixels, path))
 
 
 def _is_lossy(path: Path) -> bool:

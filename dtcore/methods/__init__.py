@@ -10,6 +10,13 @@ __getattr__, __dir__, __all__ = export(
         "models.stretches": ["jump_costs"],
         "models.switched_texture": ["offset_left"],
         "pca": ["principal_components"],
-        "scores": ["change_f1", "iou", "matched_accuracy", "match_labels", "matched_iou"],
+        "scores": [
+            "change_f1",
+            "f_measure",
+            "iou",
+            "matched_accuracy",
+            "match_labels",
+            "matched_iou",
+        ],
     },
 )

@@ -5,29 +5,28 @@ explains it. Flowing water moves the picture as a pan does, but it also changes 
 path is believed only as far as it makes the scene rigid.
 """
 
-from functools import partial
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 from scipy.ndimage import gaussian_filter, gaussian_filter1d, uniform_filter
 
-from dtcore.methods.checks import Array, as_real, as_video
+from dtcore.methods.checks import Array, as_count, as_real, as_video
 from dtcore.methods.frames import sample_frames, shrink, to_gray
 
-MAX_PIXELS, MIN_SIDE = 60_000, 16  # larger frames are reduced; smaller ones are taken as still
+MIN_SIDE = 16  # smaller frames are taken as still
 MEMORY = 10  # frames in the running mean; slower motion than this is drift, and faster is shake
 PATCH = 8  # the side of the square over which a residual's variance is taken
 NOISE = 0.02  # differences under this share of the scene's contrast count as none
-RIGID = 0.2  # something is rigid if this much correlation outlasts the running mean
+RIGID = 0.17  # something is rigid if this much correlation outlasts the running mean
 GAIN = 1.4  # a motion is the camera's if following it divides the variance by this
 
 
-def camera_path(video: ArrayLike) -> Array:
+def camera_path(video: ArrayLike, *, max_pixels: int = 60_000) -> Array:
     """How far the scene has slid in each frame, from where it was in the first.
 
     Only translation is followed, of up to half the frame in one step. A pan over a scene
     with nothing rigid in it, such as open water, cannot be told from a current and is left out.
+    Frames are first reduced to ``max_pixels``: raising it is slower and more exact.
 
     Returns
     -------
@@ -43,22 +42,21 @@ def camera_path(video: ArrayLike) -> Array:
     """
     video = as_video(video)
     path = np.zeros((len(video), 2))
-    height, width = video.shape[1:3]
-    if min(height, width) < MIN_SIDE or len(video) < 2:
+    if min(video.shape[1:3]) < MIN_SIDE or len(video) < 2:
         return path
-    factor = min(int(np.ceil(np.sqrt(height * width / MAX_PIXELS))), min(height, width) // MIN_SIDE)
-    frames = _Frames(video, factor)
+    factor = reduction(video, as_count(max_pixels, "max_pixels"))
+    frames = Standardised(video, factor, gray=True)
     followed = _follow(frames)
     steps = np.diff(followed, axis=0, prepend=0)
     steps[0] = steps[1:MEMORY].mean(0)
     drift = np.cumsum(gaussian_filter1d(steps, MEMORY / 2, axis=0), axis=0)
     shake = followed - (drift - drift[0])
     lasting, gain = _compare(frames, followed, path, lag=2 * MEMORY)
-    _, quick_gain = _compare(frames, followed, followed - shake, lag=1)
+    alike, quick_gain = _compare(frames, followed, followed - shake, lag=1)
     if lasting > RIGID and max(gain, quick_gain) > GAIN:
         return factor * followed
     # With nothing rigid to hold on to, only a plain shake is believed.
-    return factor * shake if quick_gain > GAIN**2 else path
+    return factor * shake if alike > 2 * RIGID and quick_gain > GAIN**2 else path
 
 
 def stabilize(video: ArrayLike, path: ArrayLike | None = None) -> Array:
@@ -116,28 +114,37 @@ def translate(picture: Array, offset: Array) -> Array:
     return picture
 
 
-class _Frames:
-    """A video's frames, each made small and grey on demand, in units of the scene's contrast."""
+def reduction(video: Array, max_pixels: int) -> int:
+    """The factor that brings frames down to ``max_pixels``, but no side under ``MIN_SIDE``."""
+    height, width = video.shape[1:3]
+    return min(int(np.ceil(np.sqrt(height * width / max_pixels))), min(height, width) // MIN_SIDE)
 
-    def __init__(self, video: Array, factor: int) -> None:
-        self.video, self.factor = video, factor
+
+class Standardised:
+    """A video's frames, each reduced on demand, with the scene's mean 0 and its contrast 1."""
+
+    def __init__(self, video: Array, factor: int, gray: bool = False) -> None:
+        self.video, self.factor, self.gray = video, factor, gray
         sample = to_gray(shrink(sample_frames(video), factor)).astype(float)
-        self.level, self.contrast = sample.mean(), sample.std() or 1.0
+        self.level, self.contrast = float(sample.mean()), float(sample.std()) or 1.0
 
     def __getitem__(self, time: int) -> Array:
-        frame = to_gray(shrink(self.video[time : time + 1], self.factor))[0]
-        return ((frame - self.level) / self.contrast).astype(np.float32)
+        frame = shrink(self.video[time : time + 1], self.factor)
+        frame = (to_gray(frame) if self.gray else frame)[0]
+        return ((frame - self.level) / self.contrast).astype(np.float32, copy=False)
 
 
-def _follow(frames: _Frames) -> Array:
+def _follow(frames: Standardised) -> Array:
     """The path of the scene's most rigid part."""
     path = np.zeros((len(frames.video), 2))
     scene, origin = frames[0], np.zeros(2)
-    taper = np.outer(*(np.hanning(n + 2)[1:-1] ** 0.5 for n in scene.shape)).astype(np.float32)
     for time in range(1, len(path)):
         frame = frames[time]
-        guesses = [path[time - 1] - origin, _phase_correlation(scene, frame, taper)]
-        offset = _lucas_kanade(scene, frame, min(guesses, key=partial(_misfit, scene, frame)))
+        offset, peak = path[time - 1] - origin, _orientation_correlation(scene, frame)
+        if np.abs(peak - offset).max() > 1:
+            misfits = [_misfit(scene, frame, guess).mean() for guess in (offset, peak)]
+            offset = peak if misfits[1] < misfits[0] else offset
+        offset = _lucas_kanade(scene, frame, offset)
         path[time] = origin + offset
         # The mean moves by whole pixels only, so that it is never blurred by interpolation.
         whole = np.rint(offset)
@@ -149,12 +156,13 @@ def _follow(frames: _Frames) -> Array:
     return path
 
 
-def _phase_correlation(scene: Array, frame: Array, taper: Array) -> Array:
-    """The whole-pixel offset on which most spatial frequencies agree."""
-    first, second = (fft.rfft2(taper * (each - each.mean())) for each in (scene, frame))
-    cross = second * first.conj()
-    size = np.abs(cross)
-    surface = fft.irfft2(cross / (size + size.mean() * NOISE + 1e-20), scene.shape)
+def _orientation_correlation(scene: Array, frame: Array) -> Array:
+    """The whole-pixel offset at which most gradients point alike, however strong they are."""
+    pair = np.array([scene, frame])
+    slopes = pair - np.roll(pair, 1, axis=1) + 1j * (pair - np.roll(pair, 1, axis=2))
+    slopes[:, 0] = slopes[:, :, 0] = 0
+    first, second = fft.fft2(slopes / (np.abs(slopes) + NOISE))
+    surface = fft.ifft2(second * first.conj()).real
     peak, half = np.unravel_index(surface.argmax(), scene.shape), np.array(scene.shape) // 2
     return (peak + half) % scene.shape - half.astype(float)
 
@@ -183,25 +191,32 @@ def _overlap(shape: tuple[int, ...], offset: Array) -> tuple[slice, ...]:
     )
 
 
-def _misfit(scene: Array, frame: Array, offset: Array) -> float:
-    residual = (translate(frame, -offset) - scene)[_overlap(scene.shape, offset)]
-    return float(np.log(uniform_filter(residual**2, PATCH) + NOISE**2).mean())
+def _misfit(scene: Array, frame: Array, offset: Array) -> Array:
+    """The log variance about each pixel of the difference, with ``frame`` moved back."""
+    return np.log(uniform_filter((translate(frame, -offset) - scene) ** 2, PATCH) + NOISE**2)
 
 
-def _compare(frames: _Frames, path: Array, rival: Array, lag: int) -> tuple[float, float]:
+def _compare(frames: Standardised, path: Array, rival: Array, lag: int) -> tuple[float, float]:
     """The correlation of fine detail ``lag`` frames apart along ``path``, and how many times less
     the variance between those frames is than along ``rival``."""
     lag = min(lag, len(path) - 1)
-    while lag > 1 and (2 * np.abs(path[lag:] - path[:-lag]) > frames[0].shape).any():
+    reach = np.array(frames[0].shape) / 2
+    while lag > MEMORY / 2 and (np.abs(path[lag:] - path[:-lag]) > reach).any():
         lag //= 2
     correlations, gains = [], []
-    for time in np.unique(np.linspace(0, len(path) - 1 - lag, 8).astype(int)):
+    # Look where the two disagree, or a short pan in a long video would be missed.
+    apart = np.cumsum(np.abs((path - rival)[lag:] - (path - rival)[:-lag]).sum(1).clip(0, 0.5))
+    for time in np.unique(np.searchsorted(apart, apart[-1] * np.arange(0.5, 8) / 8)):
         # Blurred, or interpolation would gain by averaging the noise.
         pair = gaussian_filter([frames[time], frames[time + lag]], 0.8, axes=(1, 2))
-        step, other = path[time + lag] - path[time], rival[time + lag] - rival[time]
-        gains.append(_misfit(pair[0], pair[1], other) - _misfit(pair[0], pair[1], step))
+        step, other = ((x[time + lag] - x[time]).clip(-reach, reach) for x in (path, rival))
+        seen = _overlap(pair.shape[1:], step)
+        gain = _misfit(pair[0], pair[1], other) - _misfit(pair[0], pair[1], step)
+        gains.append(gain[seen].mean())
         a, b = pair - uniform_filter(pair, 5, axes=(1, 2))
-        a, b = (each[_overlap(a.shape, step)] for each in (a, translate(b, -step)))
-        shared, total = uniform_filter([2 * a * b, a * a + b * b], 2 * PATCH, axes=(1, 2))
-        correlations.append(np.mean(shared / (total + NOISE**2 / 4)))
+        a, b = a[seen], translate(b, -step)[seen]
+        shared, total = uniform_filter([2 * a * b, a * a + b * b], 3, axes=(1, 2))
+        # One thing that slides over a blank is an object, and no sign of a pan.
+        is_blank = lag > 1 and np.mean(total < NOISE**2 / 20) > 0.6
+        correlations.append(0 if is_blank else np.mean(shared / (total + NOISE**2 / 4)))
     return float(np.mean(correlations)), float(np.exp(np.mean(gains)))

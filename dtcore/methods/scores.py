@@ -1,4 +1,4 @@
-"""How well a segmentation agrees with the truth: intersection over union (IoU)."""
+"""How well a segmentation agrees with the truth: intersection over union (IoU), and F."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,16 +13,53 @@ def iou(mask: ArrayLike, truth: ArrayLike) -> float:
     """Pixels in both masks over pixels in either, from 0 to 1. Two empty masks score 1.
 
     The masks have one shape, and any value but zero is inside.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from dtcore.methods import iou
+    >>> iou([1, 1, 0, 0], [0, 1, 0, 0])
+    0.5
     """
     mask, truth = _same_shape(mask, truth)
     union = np.count_nonzero(np.logical_or(mask, truth))
     return float(np.count_nonzero(np.logical_and(mask, truth)) / union) if union else 1.0
 
 
+def f_measure(mask: ArrayLike, truth: ArrayLike) -> float:
+    """The harmonic mean of precision and recall, over the pixels of masks as in :func:`iou`.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from dtcore.methods import f_measure
+    >>> f_measure([1, 1, 1, 0], [0, 1, 0, 0])  # precision 1/3, recall 1
+    0.5
+    """
+    overlap = iou(mask, truth)
+    return 2 * overlap / (1 + overlap)
+
+
 def matched_iou(labels: ArrayLike, truth: ArrayLike) -> float:
     """Mean IoU of the true regions, under the best one-to-one matching of labels.
 
     The numbers that name the regions do not matter. A true region left with no partner scores 0.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from dtcore.methods import matched_iou
+    >>> matched_iou([5, 5, 2, 2], [0, 0, 1, 1])
+    1.0
     """
     overlap = _iou_table(*_same_shape(labels, truth))
     return float(overlap[_best_matching(overlap)].sum() / overlap.shape[1])
@@ -32,6 +69,16 @@ def match_labels(labels: ArrayLike, truth: ArrayLike) -> Array:
     """``labels`` renamed after the regions of ``truth`` that they match, so that colours agree.
 
     Regions with no partner take the numbers after the largest in ``truth``.
+
+    Returns
+    -------
+    array of the labels' shape
+
+    Examples
+    --------
+    >>> from dtcore.methods import match_labels
+    >>> match_labels([5, 5, 2, 2], [0, 0, 1, 1]).tolist()
+    [0, 0, 1, 1]
     """
     labels, truth = _same_shape(labels, truth)
     found, true = _best_matching(_iou_table(labels, truth))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dtcore.data.datasets.crossings import canoe_clip, crossing
+from dtcore.data.datasets.crossings import canoe_clip, crossing, foreground_clip, lost_and_found
 from dtcore.data.simulators.bird import bird_on_water
 
 TEXTURE = np.random.default_rng(0).uniform(1, 2, (1, 40, 50)).repeat(6, 0).astype(np.float32)
@@ -47,3 +47,12 @@ def test_the_canoes_stand_in_arrives_late():
     assert not masks[:130].any()
     assert masks[160:].any(axis=(1, 2)).all()
     assert clip.video[masks].mean() < 0.5 * clip.video[~masks].mean()
+
+
+def test_real_frames_and_masks_are_in_step(real_file):
+    real_file("foreground/bottle/in/frame_1.jpg")
+    for clip, masks in (foreground_clip("bottle", "real"), lost_and_found("real")):
+        present = masks.any(axis=(1, 2))
+        pairs = zip(clip.video[:25], masks, strict=False)
+        assert all(frame[mask].std() > 2 * frame[~mask].std() for frame, mask in pairs)
+    assert present[:35].all() and not present[55:65].any() and present[90:].all()

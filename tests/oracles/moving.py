@@ -1,4 +1,4 @@
-"""Scenes with known moving regions, and the peers of `segment_moving`."""
+"""Scenes with known moving regions."""
 
 import numpy as np
 from scipy.signal import lfilter
@@ -16,14 +16,3 @@ def disc(shape, start, end, radius):
     rows, columns = np.indices(shape[1:])
     centres = np.linspace(start, end, shape[0])
     return np.array([np.hypot(rows - y, columns - x) < radius for y, x in centres])
-
-
-def chan_vese_labels(video):
-    """scikit-image's Chan-Vese on each frame's distance from the median frame."""
-    from skimage.segmentation import chan_vese
-
-    labels = []
-    for change in np.abs(video - np.median(video, axis=0)).astype(np.float32):
-        inside = chan_vese(change, mu=0.1, init_level_set=change - change.max() / 2)
-        labels.append(inside if inside.mean() < 0.5 else ~inside)
-    return np.array(labels)

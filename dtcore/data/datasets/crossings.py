@@ -1,4 +1,4 @@
-"""Videos in which one texture or object travels over another, with exact masks."""
+"""Videos in which an object travels over a dynamic texture, with its masks."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,12 +6,25 @@ from PIL import Image
 
 from dtcore.data.composites import blob_mask, standardise
 from dtcore.data.datasets.clips import Clip, Origin, load_clip
-from dtcore.data.datasets.registry import fetch, use_real
+from dtcore.data.datasets.registry import entries, fetch, use_real
+from dtcore.data.simulators.bird import bird_on_water
 from dtcore.data.video_reading import read_video, video_info
 from dtcore.data.video_source import DEFAULT_FPS
-from dtcore.methods.checks import Array, as_video
+from dtcore.methods.checks import Array, as_video, check_choice
+from dtcore.methods.frames import shrink
 
 Point = tuple[float, float]
+FOREGROUND = (
+    "birds",
+    "bottle",
+    "cyclists",
+    "freeway",
+    "hockey",
+    "ocean",
+    "rain",
+    "surfers",
+    "zodiac",
+)
 
 
 def crossing(
@@ -32,6 +45,18 @@ def crossing(
     outside it. ``radius`` is a fraction of the shorter side, and ``seed`` picks the outline.
     A ``carried`` patch takes its texture along; otherwise it is a moving hole through which
     ``foreground`` is seen. ``equalise`` first gives both videos one mean and variance.
+
+    Returns
+    -------
+    video : array of the videos' shape
+    masks : bool array of shape (T, H, W)
+
+    Examples
+    --------
+    >>> from dtcore.data import crossing
+    >>> video, masks = crossing(np.zeros((5, 20, 30)), np.ones((5, 20, 30)))
+    >>> np.array_equal(video, masks)
+    True
     """
     background, foreground = as_video(background), as_video(foreground)
     if background.shape != foreground.shape:
@@ -51,7 +76,19 @@ def crossing(
 
 
 def boat_clip(source: str = "auto", *, seed: int = 0) -> tuple[Clip, Array]:
-    """The real boat at 120 x 160 pixels, and its masks; or a bright patch on simulated water."""
+    """The real boat at 120 x 160 pixels, and its masks; or a bright patch on simulated water.
+
+    Returns
+    -------
+    clip : Clip
+    masks : bool array of shape (T, H, W)
+
+    Examples
+    --------
+    >>> from dtcore.data import boat_clip
+    >>> boat_clip("simulated")[1].shape
+    (90, 120, 160)
+    """
     size = (120, 160)
     if use_real("video", source):
         path = fetch("video/boat.mp4")
@@ -75,7 +112,14 @@ def canoe_clip(
     Returns
     -------
     clip : Clip
-    masks : bool array of shape (300, H, W)
+    masks : bool array of shape (T, H, W)
+
+    Examples
+    --------
+    >>> from dtcore.data import canoe_clip
+    >>> clip, masks = canoe_clip("simulated", size=(24, 32))
+    >>> bool(masks[100].any()), bool(masks[250].any())
+    (False, True)
     """
     if use_real("canoe", source):
         files = [f"canoe/input/in{number:06}.jpg" for number in range(700, 1000)]
@@ -89,6 +133,69 @@ def canoe_clip(
     video, masks = crossing(water, hull, start=(0.5, -1.0), end=(0.6, 0.8), seed=seed)
     origin = Origin("simulated", "a dark patch that arrives late on waves")
     return Clip(video.astype(np.uint8), DEFAULT_FPS, "patch", origin), masks
+
+
+def foreground_clip(name: str, source: str = "auto", *, seed: int = 0) -> tuple[Clip, Array]:
+    """A grey UCSD clip, such as ``"birds"`` or ``"bottle"``; or a bright patch on simulated water.
+
+    Returns
+    -------
+    clip : Clip
+    masks : bool array of shape (T, H, W)
+
+    Examples
+    --------
+    >>> from dtcore.data import foreground_clip
+    >>> foreground_clip("birds", "simulated")[1].shape
+    (40, 96, 128)
+    """
+    check_choice(name, "name", FOREGROUND)
+    if not use_real("foreground", source):
+        water = load_clip("sea", "simulated", size=(96, 128), n_frames=40, gray=True, seed=seed)
+        paint = 255 - water.video[:1].repeat(40, axis=0) // 2
+        video, masks = crossing(water.video, paint, start=(0.4, 0.1), radius=0.15, seed=seed)
+        origin = Origin("simulated", "a bright patch crossing waves")
+        return Clip(video.astype(np.uint8), water.fps, "patch", origin), masks
+    # The frames' numbers are not padded with zeros.
+    video, masks = (
+        _pictures(sorted(sorted(e.file for e in entries(folder)), key=len), None, True)
+        for folder in (f"foreground/{name}/in/", f"foreground/{name}/groundtruth/")
+    )
+    return Clip(video, DEFAULT_FPS, name, Origin("real", f"UCSD's {name} clip")), masks > 127
+
+
+def lost_and_found(source: str = "auto", *, seed: int = 0) -> tuple[Clip, Array]:
+    """The scene of Fig. 10: 110 grey frames, in which a pan loses an object and finds it again.
+
+    The real one is UCSD's floating bottle, played forwards and backwards, and seen through a
+    window that slides. The stand-in is :func:`bird_on_water`.
+
+    Returns
+    -------
+    clip : Clip
+    masks : bool array of shape (T, H, W)
+
+    Examples
+    --------
+    >>> from dtcore.data import lost_and_found
+    >>> clip, masks = lost_and_found("simulated")
+    >>> masks[[0, 60, 100]].any(axis=(1, 2)).tolist()
+    [True, False, True]
+    """
+    if not use_real("foreground", source):
+        video, masks = bird_on_water(seed=seed, gray=True)
+        return Clip(video, DEFAULT_FPS, "bird", Origin("simulated", "a bird on waves")), masks
+    clip, masks = foreground_clip("bottle", source)
+    times = np.pad(np.arange(len(masks)), (0, 110 - len(masks)), mode="reflect")
+    lefts = np.interp(np.arange(110), [25, 52, 68, 95], [20, 144, 144, 20]).astype(int)
+    video, masks = (
+        shrink(
+            np.array([each[t, 10:170, x : x + 160] for t, x in zip(times, lefts, strict=True)]), 2
+        )
+        for each in (clip.video, masks)
+    )
+    origin = Origin("real", "a bottle on water, played to and fro, with a simulated pan")
+    return Clip(video.round().astype(np.uint8), clip.fps, "bottle", origin), masks > 0.5
 
 
 def _pictures(files: list[str], size: tuple[int, int] | None, gray: bool) -> Array:

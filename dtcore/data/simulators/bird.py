@@ -29,6 +29,17 @@ def bird_on_water(*, seed: int = 0, gray: bool = False) -> tuple[Array, Array]:
 
     The bird is absent from frame 51 to frame 75. The camera turns back at frame 66, so to return
     on time the bird has also drifted a little towards it.
+
+    Returns
+    -------
+    video : array of shape (110, 96, 128, 3), or without the 3 if ``gray``
+    masks : bool array of shape (110, 96, 128)
+
+    Examples
+    --------
+    >>> from dtcore.data import bird_on_water
+    >>> bool(bird_on_water(gray=True)[1][60].any())
+    False
     """
     height, width = SIZE
     water = simulate("ocean", N_FRAMES, (height + STOPS, width), seed=seed)

@@ -5,6 +5,7 @@ from dtcore.exports import export
 __getattr__, __dir__, __all__ = export(
     __name__,
     {
+        "background": ["student_surprise"],
         "moving_window": ["window_labels"],
     },
 )

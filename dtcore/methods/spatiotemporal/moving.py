@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from dtcore.methods.blocks import serial_blas
+from dtcore.methods.camera import MIN_SIDE
 from dtcore.methods.checks import Array, as_count, as_video, check_choice
 from dtcore.methods.spatiotemporal.moving_gpca import batch_labels, recursive_labels
-from dtcore.methods.spatiotemporal.moving_objects import MIN_FRAMES, MIN_SIDE, object_labels
+from dtcore.methods.spatiotemporal.moving_objects import MIN_FRAMES, find_moving
 from dtcore.methods.spatiotemporal.moving_window import SMOOTHNESS, WINDOW, window_labels
 
 METHODS = ("auto", "window", "gpca", "recursive")
@@ -24,9 +25,19 @@ class MovingSegmentation:
     ----------
     labels : array of shape (T, H, W)
         The region of each pixel in each frame, as ``uint8``. The background is 0.
+    scores : array of shape (T, H, W), or None
+        How unlike the background each pixel is, as ``float32`` log-odds: objects are above 0.
+        The paper's methods give None.
+
+    Examples
+    --------
+    >>> found = dt.segment_moving(np.random.default_rng(0).random((8, 16, 16)))
+    >>> found.scores.shape, bool(found.labels.any())
+    ((8, 16, 16), False)
     """
 
     labels: Array
+    scores: Array | None = None
 
 
 @serial_blas()
@@ -47,12 +58,11 @@ def segment_moving(
         At least 16 x 16 pixels, and for the default at least 8 frames.
     n_regions : int
         From 2 to 8 (12 for ``"window"``), the background included. For the default it is an upper
-        limit: raising it gives different objects their own labels, and admits smaller and fainter
-        ones.
+        limit: raising it gives different objects their own labels.
     method : {"auto", "window", "gpca", "recursive"}
-        ``"auto"`` is not in the paper. It finds regions that *travel*, and that either differ from
-        their surroundings in colour, texture or dynamics, or have a sharp, rigid outline. Each
-        keeps its label, and a frame without one is all background. ``"window"`` minimises eq. 18
+        ``"auto"`` is not in the paper. It follows the camera, models the background, and labels
+        what travels and is unlike it. A frame without an object is all background, and so is a
+        video in which nothing travels. ``"window"`` minimises eq. 18
         around each frame, starting from the previous contour (Fig. 8): use it for a boundary that
         flickers in place. ``"gpca"`` and ``"recursive"`` are the batch and recursive methods of
         §IV-C (Fig. 10). They use brightness only and, unlike the paper, average each pixel's model
@@ -70,6 +80,15 @@ def segment_moving(
     Returns
     -------
     MovingSegmentation
+
+    Examples
+    --------
+    >>> video = np.random.default_rng(0).normal(size=(20, 32, 64))
+    >>> for t in range(20):
+    ...     video[t, 12:20, 2 * t : 2 * t + 8] = 9
+    >>> found = dt.segment_moving(video)
+    >>> int(found.labels[10, 16, 24]), int(found.labels[10, 16, 50])
+    (1, 0)
     """
     check_choice(method, "method", METHODS)
     if method == "window":
@@ -90,6 +109,6 @@ def segment_moving(
             f"each side must be at least {MIN_SIDE}"
         )
     if method == "auto":
-        return MovingSegmentation(object_labels(video, n_regions))
+        return MovingSegmentation(*find_moving(video, n_regions))
     by_gpca = batch_labels if method == "gpca" else recursive_labels
     return MovingSegmentation(by_gpca(video, n_regions, window, order))

@@ -1,127 +1,189 @@
-"""The default of ``segment_moving``: regions that travel, known by their look or their outline."""
+"""The default of ``segment_moving``: what a model of the background fails to explain.
 
-from dataclasses import dataclass
-from itertools import combinations
+Surprising things that travel are the first guess at the objects. Then, in turn, the objects' model
+and the background's are refitted, and every pixel is given to the likelier one.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, gaussian_filter1d
+from scipy.ndimage import find_objects, gaussian_filter, label
 
+from dtcore.methods.camera import Standardised, camera_path, reduction
 from dtcore.methods.checks import Array
 from dtcore.methods.frames import interpolation_matrix, shrink
-from dtcore.methods.spatiotemporal.local_motion import CELL, cell_features
-from dtcore.methods.spatiotemporal.moving_outline import outline
-from dtcore.methods.spatiotemporal.moving_search import detect_objects
+from dtcore.methods.spatiotemporal.background import Scene, features, over_neighbours
 
-# Larger frames are reduced to this many pixels, but to no side under MIN_SIDE.
-MAX_PIXELS, MIN_SIDE = 26_000, 16
-# A long video is taken in pieces, each seen with some context, so memory does not grow with it.
-PIECE, CONTEXT = 260, 20
-# The search looks at no more frames of a piece than this.
-SEARCH_FRAMES = 100
-MIN_FRAMES = 8
-
-
-@dataclass(frozen=True, eq=False)
-class Detection:
-    """An object in one piece: its frames, its evidence in each, and its features' statistics."""
-
-    frames: Array
-    evidence: Array
-    mean: Array
-    variance: Array
+MAX_PIXELS = 26_000  # larger frames are reduced
+MIN_FRAMES, MAX_FRAMES = 8, 400  # in a piece; a long video is cut up, so memory does not grow
+LEVELS = (14, 10, 7.5, 5.5, 4, 3)  # of surprise, in medians, at which to look for objects
+SMALLEST = 2e-4  # the share of a piece that the objects must fill
+FAINT = 20  # over the level: how many of its own steps a track must spread over
+SLACK = 2  # a first guess has a noisy outline, so it may be this many times less steady
+FLAT_OBJECT, FLAT_BACKGROUND = 0.4, 0.02  # the chances of a look that has not been seen
+LIMIT = 8  # on one pixel's evidence, in nats, so that it cannot outvote its neighbours
+LIKELIEST = 0.25  # the prior probability of an object where the last round found one
 
 
-def object_labels(video: Array, n_regions: int) -> Array:
-    """``(T, H, W)`` labels: 0 for the background, and up to ``n_regions - 1`` kinds of object."""
-    n_frames, height, width = video.shape[:3]
-    factor = min(int(np.ceil(np.sqrt(height * width / MAX_PIXELS))), min(height, width) // MIN_SIDE)
-    detections = []
-    for piece in np.array_split(np.arange(n_frames), -(-n_frames // PIECE)):
-        first = max(piece[0] - CONTEXT, 0)
-        frames = shrink(video[first : piece[-1] + 1 + CONTEXT], factor)
-        for evidence, cells in _objects(frames, n_regions - 1):
-            seen = piece[(evidence[piece - first] > 0).any(axis=(1, 2))]
-            if len(seen):
-                kept = evidence[seen - first].astype(np.float16)
-                detections.append(Detection(seen, kept, cells.mean(0), cells.var(0)))
-
-    labels = np.zeros(video.shape[:3], np.uint8)
-    if not detections:
-        return labels
+def find_moving(video: Array, n_regions: int) -> tuple[Array, Array]:
+    """``(T, H, W)`` labels, and the log-odds that each pixel belongs to an object."""
+    labels, scores = np.zeros(video.shape[:3], np.uint8), np.empty(video.shape[:3], np.float32)
+    factor = reduction(video, MAX_PIXELS)
+    centres = [(np.arange(n // factor) + 0.5) * factor - 0.5 for n in video.shape[1:3]]
     down, across = (
-        interpolation_matrix((np.arange(cells) + 0.5) * factor * CELL - 0.5, np.arange(pixels))
-        for cells, pixels in zip(detections[0].evidence.shape[1:], (height, width), strict=True)
+        interpolation_matrix(knots, np.arange(n)).astype(np.float32)
+        for knots, n in zip(centres, video.shape[1:3], strict=True)
     )
-    # The most prominent object is drawn last, on top.
-    for each, kind in zip(detections[::-1], _kinds(detections, n_regions - 1)[::-1], strict=True):
-        for time, evidence in zip(each.frames, each.evidence, strict=True):
-            labels[time][down @ evidence @ across.T > 0] = kind
-    return labels
+    looks: list[Array] = []
+    for piece, path in _pieces(video, 0, len(video)):
+        scene = describe(video[piece], path, factor)
+        odds = object_odds(scene)
+        for score, each in zip(scores[piece], odds, strict=True):
+            np.matmul(down @ each, across.T, out=score)
+        np.greater(scores[piece], 0, out=labels[piece])
+        if n_regions > 2:
+            kinds = over_neighbours(np.maximum, _kinds(scene, odds > 0, looks, n_regions - 1))
+            for frame, each in zip(labels[piece], kinds, strict=True):
+                frame *= each[np.ix_(down.argmax(1), across.argmax(1))]
+    return labels, scores
 
 
-def _objects(video: Array, n_wanted: int) -> list[tuple[Array, Array]]:
-    """For each object, its evidence at every cell and the features of its own cells."""
-    if video.min() == video.max():
-        return []
-    features = cell_features(video)
-    some = features.reshape(-1, features.shape[-1])[::7]
-    level, spread = some.mean(0, dtype=float), some.std(0, dtype=float) + 1e-3
-    features -= level.astype(np.float32)
-    features /= spread.astype(np.float32)
-
-    found = _by_appearance(features, 1 if video.ndim == 3 else 3, n_wanted)
-    objects: list[tuple[Array, Array]] = []
-    largest = 0.0
-    for evidence in found:
-        inside = evidence > 0
-        area = inside.sum() / max(inside.any(axis=(1, 2)).sum(), 1)
-        # Beyond the number asked for, something much smaller than the rest is background.
-        if area > 0.4 * largest * (len(objects) >= n_wanted):
-            largest = max(largest, area)
-            objects.append((evidence, features[inside] * spread + level))
-    return objects
+def _pieces(video: Array, start: int, stop: int) -> Iterator[tuple[slice, Array]]:
+    """Stretches that are short, and that pan over a few frames' width, each with its path."""
+    if stop - start <= MAX_FRAMES:
+        path = camera_path(video[start:stop], max_pixels=MAX_PIXELS)
+        if stop - start < 4 * MIN_FRAMES or np.prod(1 + np.ptp(path, 0) / video.shape[1:3]) < 4:
+            yield slice(start, stop), path
+            return
+    yield from _pieces(video, start, (start + stop) // 2)
+    yield from _pieces(video, (start + stop) // 2, stop)
 
 
-def _by_appearance(features: Array, n_colours: int, n_wanted: int) -> list[Array]:
-    """The evidence for each object whose features set it apart, the most prominent first."""
-    stride = -(-len(features) // SEARCH_FRAMES)
-    coarse = features[::stride].copy()
-    # Colour is measured well in one cell; roughness and direction are noisy.
-    noisy = coarse[..., n_colours:]
-    noisy[:] = gaussian_filter(noisy, 0.7, axes=(1, 2), radius=1)
-    coarse = shrink(coarse, 2)
-    # Only the strength of the motion is kept, or the search would lose an object that turns back.
-    coarse[..., -2:] = np.abs(coarse[..., -2:])
-    found = detect_objects(coarse, n_wanted)
+def describe(video: Array, path: Array, factor: int) -> Scene:
+    """The features of ``video``, reduced by ``factor``, along the camera's ``path``."""
+    frames, path = Standardised(video, factor), path / factor
+    times = np.pad(np.arange(len(video)), 1, mode="reflect")
+    described, before, frame = [], frames[1], frames[0]
+    for time, following in enumerate(times[2:]):
+        after = frames[following]
+        steps = np.diff(path[times[time : time + 3]], axis=0)
+        described.append(features(before, frame, after, steps))
+        before, frame = frame, after
+    return Scene(np.array(described), path)
 
-    frames = np.arange(len(features))
-    nearest = np.minimum((frames + stride // 2) // stride, len(coarse) - 1)
-    rows, columns = (np.minimum(np.arange(n) // 2, n // 2 - 1) for n in features.shape[1:3])
-    masks = [each.mask[np.ix_(nearest, rows, columns)] for each in found]
-    objects, taken = [], np.zeros(features.shape[:3], bool)
-    for each, mask in zip(found, masks, strict=True):
-        if taken[mask].mean() > 0.5:
+
+def object_odds(scene: Scene) -> Array:
+    """``(T, H, W)`` log-odds. All but the last round work on cells of 2 x 2 pixels, for speed."""
+    cells = Scene(np.array([shrink(x, 2).astype(np.uint8) for x in scene.frames]), scene.path / 2)
+    found = search(cells, surprise(scene, cells))
+    rows, columns = (np.minimum(np.arange(n) // 2, n // 2 - 1) for n in scene.frames.shape[2:])
+    return refit(scene, found[:, rows][:, :, columns], detail=2)
+
+
+def surprise(scene: Scene, cells: Scene) -> Array:
+    """How unlike both its place and the rest of the frame each cell is, in medians."""
+    far = _smooth(cells.frame_surprise())
+    everywhere = np.ones(scene.frames[scene.sample, 0].shape, bool)
+    rare = np.exp(-scene.log_density(everywhere, scene.sample, FLAT_BACKGROUND))
+    rare = _smooth(shrink(np.log1p(rare, out=rare), 2))
+    # An object may hide a place for most of the time, so its ordinary-looking moments count most.
+    odd = (far / 2 + rare)[cells.sample]
+    weights = 4 / (1 + (odd / np.median(odd)) ** 2) ** 2
+    misfit = cells.place_surprise(*cells.fit_places(weights), cells.sample)
+    weights *= np.exp(-misfit / cells.frames.shape[1] * 1.5)
+    unusual = _smooth(cells.place_surprise(*cells.fit_places(weights)))
+    rare += 0.01  # a large, plain object makes its own look common
+    mean = gaussian_filter(np.cbrt(unusual * far * rare), 0.7, axes=0, radius=2)
+    return mean / max(np.median(mean[cells.sample]), 0.01)
+
+
+def search(cells: Scene, surprise: Array) -> Array:
+    """The most surprising things that still travel when their model has been refitted."""
+    for level, lower in zip(LEVELS, LEVELS[1:] + LEVELS[-1:], strict=True):
+        # The fainter a track, the longer it must last, or any wave would pass.
+        steady = min(FAINT / level, len(surprise) / 5)
+        found = travelling(surprise > level, cells.path, steady, SLACK)
+        if found.mean() < SMALLEST:
             continue
-        path = np.stack([np.interp(frames, frames[::stride], 2 * x) for x in each.path.T], axis=1)
-        path = gaussian_filter1d(path, 1.5 * stride, axis=0, mode="nearest")
-        objects.append(outline(features, mask, path, np.any(masks, axis=0) & ~mask))
-        taken |= objects[-1] > 0
-    return objects
+        found |= travelling(surprise > lower, cells.path, steady, SLACK)
+        for slack in (SLACK, 1):
+            odds = gaussian_filter(refit(cells, found), 0.7, axes=0, radius=2)
+            found = travelling(odds > 0, cells.path, steady, slack)
+        if found.mean() > SMALLEST:
+            # Two more rounds take in what looks like them, such as a crowd whose tracks merge.
+            return refit(cells, refit(cells, found, doubtful=surprise > LEVELS[-1]) > 0) > 0
+    return np.zeros_like(found)
 
 
-def _kinds(detections: list[Detection], n_kinds: int) -> Array:
-    """A label from 1 for each detection. Those that look alike share one; the largest kind is 1."""
-    if len(detections) == 1 or n_kinds == 1:
-        return np.ones(len(detections), int)
-    from scipy.cluster.hierarchy import cut_tree, linkage
+def travelling(mask: Array, path: Array, steady: float, slack: float = 1) -> Array:
+    """The connected parts of a ``(T, H, W)`` mask whose centres spread over ``steady`` steps.
 
-    tree = linkage([_difference(a, b) for a, b in combinations(detections, 2)], "complete")
-    groups = cut_tree(tree, [min(n_kinds, 1 + np.sum(tree[:, 2] >= 1))])[:, 0]
-    sizes = np.bincount(groups, [np.sum(each.evidence > 0) for each in detections])
-    return np.argsort(np.argsort(-sizes))[groups] + 1
+    In n frames a centre that flickers in place spreads over one of its own steps, a random walk
+    over √(n / 6), and a straight line over n / √12.
+    """
+    tracks, kept = label(mask)[0], np.zeros_like(mask)
+    for number, box in enumerate(find_objects(tracks), 1):
+        if box[0].stop - box[0].start < MIN_FRAMES - 2:
+            continue
+        track = tracks[box] == number
+        rows, columns = track.sum(2), track.sum(1)
+        area = rows.sum(1)
+        in_frame = np.array([each @ np.arange(each.shape[1]) / area for each in (rows, columns)])
+        in_scene = in_frame - path[box[0]].T
+        wobble, spread = (np.trace(np.cov(x, aweights=area, ddof=0)) for x in (in_frame, in_scene))
+        step = np.average((np.diff(in_scene) ** 2).sum(0), weights=np.fmin(area[1:], area[:-1]))
+        step /= slack**2
+        beats_a_walk = spread > max(steady**2, 0.4 * min(len(area), 60)) * step
+        # The centre of a wide fire wanders too, but by little of its width.
+        goes_far = spread > 0.6 * np.sqrt(step * np.average(area, weights=area))
+        # Under a pan, a caption crosses the scene and never moves in the frame.
+        if beats_a_walk and goes_far and wobble > 0.1:
+            kept[box] |= track
+    return kept
 
 
-def _difference(a: Detection, b: Detection) -> float:
-    """Under 1 if these could be one object: they look alike, and are never seen together."""
-    together = np.intersect1d(a.frames, b.frames).size > 0
-    return together + np.sqrt(np.mean((a.mean - b.mean) ** 2 / (a.variance + b.variance + 0.01)))
+def refit(scene: Scene, found: Array, detail: int = 1, doubtful: Array | None = None) -> Array:
+    """Log-odds of an object, by models fitted inside ``found`` and away from it.
+
+    A cell is ``detail`` pixels wide. The frame's histogram also leaves out what is ``doubtful``.
+    """
+    near = found[scene.sample]
+    for _ in range(detail):
+        near = over_neighbours(np.maximum, near)
+    mean, scale = scene.fit_places(1 - near.astype(np.float32))
+    # The background's log density is the mean of its place's and the frame's.
+    evidence = scene.place_surprise(mean, scale)
+    width = np.log(scale * np.float32(np.pi * np.sqrt(3) / 2 / 256)).sum(0)
+    for frame, view in zip(evidence, scene.views, strict=True):
+        frame += width[view]
+    clear = ~near if doubtful is None else ~near & ~doubtful[scene.sample]
+    evidence -= scene.log_density(clear, scene.sample, FLAT_BACKGROUND)
+    evidence /= 2
+    evidence += scene.log_density(found, slice(None), FLAT_OBJECT)
+    evidence = _smooth(evidence.clip(-LIMIT, LIMIT, out=evidence), 0.4 + 0.3 * detail)
+    prior = gaussian_filter(found, (1, 2 * detail, 2 * detail), output=np.float32, truncate=2)
+    prior.clip(found.mean() + 1e-4, LIKELIEST, out=prior)
+    return evidence + np.log(prior / (1 - prior))
+
+
+def _smooth(maps: Array, sigma: float = 0.7) -> Array:
+    return gaussian_filter(maps, sigma, axes=(1, 2), radius=2)
+
+
+def _kinds(scene: Scene, found: Array, looks: list[Array], n_kinds: int) -> Array:
+    """A label for each track, largest first. ``looks`` holds each label's features, and grows."""
+    tracks = label(found)[0]
+    sizes, boxes = np.bincount(tracks.ravel())[1:], find_objects(tracks)
+    kinds, busy = np.zeros(len(sizes) + 1, np.uint8), np.zeros((n_kinds, len(found)), bool)
+    for index in np.argsort(-sizes):
+        times = boxes[index][0]
+        pixels = np.moveaxis(scene.frames, 1, -1)[boxes[index]][tracks[boxes[index]] == index + 1]
+        look = pixels.mean(0)
+        unlike = np.array([np.abs(look - each).max() for each in looks]) / 32
+        is_new = (unlike + busy[: len(looks), times].any(1) >= 1).all()
+        if is_new and len(looks) < n_kinds and sizes[index] > sizes.max() / 20:
+            looks.append(look)
+            unlike = np.append(unlike, 0)
+        kinds[index + 1] = unlike.argmin() + 1
+        busy[unlike.argmin(), times] = True
+    return kinds[tracks]

@@ -34,6 +34,16 @@ def window_labels(
         models and blurs a fast boundary.
     order, smoothness
         As in :func:`dtcore.segment_regions`.
+
+    Returns
+    -------
+    array of shape (T, H, W)
+
+    Examples
+    --------
+    >>> from dtcore.methods.spatiotemporal import window_labels
+    >>> window_labels(np.random.default_rng(0).random((6, 16, 16))).shape
+    (6, 16, 16)
     """
     order = as_count(order, "order", maximum=MAX_ORDER)
     window = as_count(window, "window", minimum=order + 3)
