@@ -133,8 +133,8 @@ def section():
 ## Fixed regions and mixtures
 
 Matched IoU of two regions. The canal's mask is published, and the others are model-labelled. The
-default's constants were set on the scores of all but the lake. Chan-Vese is scikit-image's, on a map of
-AR(1) coefficients. We know of no published score for these clips alone.
+default's constants were set on the scores of all but the lake. Chan-Vese is scikit-image's, on a
+map of AR(1) coefficients. We know of no published score for these clips alone.
 
 {natural_part()}
 In `boiling` the outline is the pot's mouth, and the default adds the steam above it.
