@@ -25,7 +25,7 @@ from dtcore.commands.clip_files import (
 )
 from dtcore.commands.options import add_data_option
 
-SEGMENTATION = ("regions", "exercises", "bees")
+SEGMENTATION = ("regions", "moving", "exercises", "bees")
 FOLDS = 5
 HEADER = ["test", "method", "score", "low", "high"]
 FILES = ("scores.csv", "predictions.csv", "confusion.png", "mistakes.png")

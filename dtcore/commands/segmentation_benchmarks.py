@@ -9,6 +9,7 @@ import numpy as np
 
 import dtcore as dt
 from dtcore import data, methods
+from dtcore.data.datasets.crossings import FOREGROUND
 from dtcore.data.datasets.outlines import OUTLINES
 from dtcore.methods.checks import Array, as_real
 from dtcore.methods.spatial.level_sets import starting_circles
@@ -36,6 +37,16 @@ def _circle(video: Array) -> Array:
     return starting_circles(video.shape[1:])
 
 
+def _moving(source: str) -> Iterator[Case]:
+    for seed, name in enumerate(FOREGROUND):
+        clip, masks = data.foreground_clip(name, source, seed=seed)
+        yield name, clip.video, masks, clip.origin
+
+
+def _every_pixel(video: Array) -> Array:
+    return np.ones(video.shape, bool)
+
+
 def _tracks(load: Callable[[str], Any], source: str) -> Iterator[Case]:
     found = load(source)
     for number, (track, labels) in enumerate(zip(found.tracks, found.labels), 1):
@@ -53,6 +64,12 @@ BENCHMARKS = {
         "matched IoU",
         methods.matched_iou,
         {"a circle": _circle, "default": dt.segment_regions},
+    ),
+    "moving": Benchmark(
+        _moving,
+        "F-measure",
+        methods.f_measure,
+        {"every pixel": _every_pixel, "default": dt.segment_moving},
     ),
     "exercises": Benchmark(
         partial(_tracks, data.load_exercises), "accuracy", methods.matched_accuracy, ON_TRACKS
