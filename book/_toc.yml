@@ -49,6 +49,7 @@ parts:
   - caption: Reference
     chapters:
       - file: book/notation
+      - file: book/glossary
       - file: book/data
       - file: book/api
       - file: book/commands

@@ -31,6 +31,7 @@ class StateProcess:
     first: Array  # the start, if exact or unstable; otherwise one is drawn from the long run
     scale: Array
     stable: bool
+    centred: bool  # whether the source's states vary about the process's mean
     exact: bool
 
     @classmethod
@@ -42,10 +43,14 @@ class StateProcess:
             A, Q = A * scale / scale[:, None], Q / scale / scale[:, None]
             states = (states - mean) / scale
             S = solve_lyapunov(A, Q) if spectral_radius(A) < 1 else np.zeros_like(Q)
-            # Unstable, or driven by no noise: there is no long run to draw from.
-            if not (stable := bool(S.any())):
+            # Unstable, or driven by no noise: there is no long run to draw from. If the states
+            # hold the scene itself, as in eq. 4 uncentred, the long run has lost it.
+            centred = bool((states.mean(axis=0) ** 2 - states.var(axis=0)) @ scale**2 <= 0)
+            if not (stable := centred and bool(S.any())):
                 S = states.T @ states / len(states)
-            return cls(A, square_root(Q), S, states[0 if exact else -1], scale, stable, exact)
+            return cls(
+                A, square_root(Q), S, states[0 if exact else -1], scale, stable, centred, exact
+            )
 
     @property
     def variances(self) -> Array:
@@ -55,7 +60,9 @@ class StateProcess:
     def run(self, n_frames: int, speed: float, seed: int | None) -> Iterator[Array]:
         """The states of ``n_frames`` frames, in consecutive runs."""
         if check_speed(speed) < 0 and not self.stable:
-            raise ValueError("an unstable model cannot run in reverse; fit it with stable=True")
+            raise ValueError(
+                "an unstable or uncentred model cannot run in reverse; fit it with stable=True"
+            )
         return self._resampled(self._steps(np.random.default_rng(seed), speed < 0), n_frames, speed)
 
     def _steps(self, rng: np.random.Generator, reverse: bool) -> Iterator[Array]:

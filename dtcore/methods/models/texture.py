@@ -10,11 +10,10 @@ from numpy.typing import ArrayLike
 import dtcore
 from dtcore.atomic import FilePath
 from dtcore.methods.checks import Array, as_count, as_real, check_choice
-from dtcore.methods.matrices import check_covariance
+from dtcore.methods.matrices import check_covariance, pseudo_inverse
 from dtcore.methods.models.em import QUIETEST_OUTPUT
 from dtcore.methods.models.kalman import Estimates, LinearGaussian, estimate, outputs_of
 from dtcore.methods.models.observations import as_observations
-from dtcore.methods.models.order import KEPT_VARIANCE
 from dtcore.methods.models.palette import LEVELS, PaletteRenderer
 from dtcore.methods.models.rendering import Renderer, rounded
 from dtcore.methods.models.state_process import StateProcess
@@ -50,7 +49,7 @@ class TextureModel:
         left out; otherwise it is 1.
     R : (m,) array
         The variance of the measurement noise ``w`` at each pixel: all that the states leave out.
-        If none is given, it is guessed from ``contrast``, or as a twentieth of the variance.
+        If none is given, it is guessed from ``contrast`` or from the singular values.
     state_mean : (n,) array
         The state about which ``A`` acts. It is zero, unless a stable fit was not centred.
     palette : (levels, ...) array, or None
@@ -113,8 +112,11 @@ class TextureModel:
         object.__setattr__(self, name, array)
 
     def _guessed_noise(self) -> Array:
-        share = self.contrast**2 - 1 if self.contrast > 1.001 else 1 - KEPT_VARIANCE
-        R = share * np.einsum("pn,pn,n->p", self.C, self.C, self.states.var(axis=0))
+        share, energies = self.contrast**2 - 1, self.states.var(axis=0)
+        if share < 1e-3:  # the energy of a natural clip's ith component falls about as 1 / i
+            rest = self.order * np.log(max(len(self.states) / self.order, 1.01))
+            share = energies[-1] * rest / (energies.sum() or 1)
+        R = share * np.einsum("pn,pn,n->p", self.C, self.C, energies)
         return R.clip(QUIETEST_OUTPUT * R.mean() or 1)
 
     def __repr__(self) -> str:
@@ -152,7 +154,7 @@ class TextureModel:
                 f"the model's frames have shape {self.frame_shape}, got {frames.shape}"
             )
         offsets = (frames - self.mean).reshape(-1, len(self.C)).astype(self.C.dtype, copy=False)
-        states = offsets @ self.C
+        states = offsets @ self.C @ pseudo_inverse(self.C.T @ self.C)
         ahead = self.state_mean + (states - self.state_mean) @ self.A.T
         if method == "paper":
             return self._frames(ahead).reshape(frames.shape)
@@ -249,7 +251,8 @@ class TextureModel:
         mean = self.system.mean.reshape(self.frame_shape)
         gain = intensity * (1 if exact else self.contrast)
         if self.palette is None or exact or not process.stable:
-            return runs, Renderer(self.C, mean, process.variances, gain, self.dtype, not exact)
+            compensate = process.centred and not exact
+            return runs, Renderer(self.C, mean, process.variances, gain, self.dtype, compensate)
         # A model edited to move more than its source has its palette widened as much.
         power = process.variances @ np.einsum("pn,pn->n", self.C, self.C)
         wider = max(float(np.sqrt(power / (self.states.var(axis=0).sum() or power))), 1)

@@ -34,6 +34,7 @@ def fit_texture(
         ``(T, H, W)`` or ``(T, H, W, 3)``, of any real dtype, with at least 3 frames.
         A memory-mapped array is read in blocks. It may also be a region's ``(T, pixels)``, a
         list of clips with one frame shape, or a masked array, whose masked values are not used.
+        A list of ``(T, pixels)`` would be one video: give each region as ``region[:, None]``.
     order
         The number of states ``n``, below ``T``. More states keep finer and faster detail.
         With ``None``, ``rule`` chooses it, up to 500.

@@ -242,3 +242,15 @@ def test_the_palette_follows_edits(fire, channels):
         assert np.abs(frames - model.mean - 2 * offsets).mean() < 1e-3 * offsets.std()
     brighter = replace(model, mean=model.mean + 1).synthesize(30, seed=0)
     assert np.abs(brighter - model.mean - 1 - offsets).mean() < 1e-3 * offsets.std()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_papers_uncentred_model_carries_on_with_its_scene(seed):
+    model = dt.fit_texture(slow_waves().astype(np.uint8), 5, center=False, stable=False)
+    model = replace(model, A=0.9999 * model.A / np.abs(np.linalg.eigvals(model.A)).max())
+    assert model.synthesize(20, seed=seed).mean() == pytest.approx(120, rel=0.1)
+
+
+def test_prediction_does_not_depend_on_the_basis(wave):
+    same = replace(wave, C=2 * wave.C, Q=wave.Q / 4, states=wave.states / 2)
+    assert_allclose(same.predict(wave.reconstruct()), wave.predict(wave.reconstruct()), atol=1e-9)
