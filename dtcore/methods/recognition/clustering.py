@@ -29,6 +29,11 @@ class Clusters:
     means : list or None
         If the models were given, one for each group that has its members' average mean, and
         their average covariances as nearly as its order allows.
+
+    Examples
+    --------
+    >>> dt.cluster_models([[0, 1, 9], [1, 0, 9], [9, 9, 0]], 2).labels.tolist()
+    [0, 0, 1]
     """
 
     labels: Array

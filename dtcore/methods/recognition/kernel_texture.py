@@ -28,6 +28,12 @@ class KernelTexture:
         which halves the time of a comparison, and leaves about 0.001 between identical clips.
     weights : (T, n) array
         The weight of each frame in each principal component.
+
+    Examples
+    --------
+    >>> video = np.random.default_rng(0).random((20, 8, 8))
+    >>> dt.fit_kernel_texture(video, 3).A.shape
+    (3, 3)
     """
 
     A: Array
