@@ -131,7 +131,7 @@ def test_a_moving_object_is_scored_against_a_mask_video(clips, tmp_path):
         (["-o", "mon été.mp4"], "replace the input"),
         (["-o", ".", "--truth", "events.csv"], "replace the input"),
         (["-o", "out", "-n", "3"], "--task"),
-        (["-o", "out", "--task", "events", "--method", "ar"], "'gpca'"),
+        (["-o", "out", "--task", "events", "--method", "window"], "'gpca'"),
         (["-o", "out", "--task", "moving", "--truth", "events.csv"], "truth for events"),
         (["-o", "out", "--truth", "absent.png"], "does not exist"),
         (["-o", "out", "--start", "70"], "past the end"),
