@@ -88,7 +88,11 @@ def _keep(notebook: dict[str, Any], folder: Path) -> None:
         with atomic_path(folder / name) as scratch:
             scratch.write_bytes(b64decode(content))
     notes = [
-        {"file": name, "numbered": bool(note["figure"]), "data": note["data"]}
+        {
+            "file": name,
+            "rank": 2 if note.get("main") else int(bool(note["figure"])),
+            "data": note["data"],
+        }
         | {"digest": crc32(content.encode())}
         for (name, content), note in zip(files.items(), figures)
     ]
@@ -96,9 +100,9 @@ def _keep(notebook: dict[str, Any], folder: Path) -> None:
 
 
 def _main_figure(runs: list[list[dict[str, Any]]]) -> int:
-    """The first figure that differs between runs, taking those of the paper before the others."""
+    """The first figure that differs between runs, taking the main one first, then the paper's."""
     ranks = [
-        (len({figure["digest"] for figure in versions}) > 1, versions[0]["numbered"])
+        (len({figure["digest"] for figure in versions}) > 1, versions[0]["rank"])
         for versions in zip(*runs)
     ]
     return ranks.index(max(ranks))

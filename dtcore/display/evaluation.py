@@ -37,11 +37,14 @@ def mistakes_figure(
     title: str,
 ) -> Figure:
     """A row of mistakes for each set of guesses. A sample is a ``uint8`` frame, or a track."""
-    figure = Figure(figsize=(2.2 * MOST_MISTAKES, 2.5 * len(guesses) + 0.4), layout="constrained")
-    for row, (name, found) in zip(figure.subfigures(len(guesses), 1, False).flat, guesses.items()):
+    heights = [2.5 if (found != labels).any() else 0.5 for found in guesses.values()]
+    figure = Figure(figsize=(2.2 * MOST_MISTAKES, sum(heights) + 0.4), layout="constrained")
+    rows = figure.subfigures(len(guesses), 1, False, height_ratios=heights)
+    for row, (name, found) in zip(rows.flat, guesses.items()):
         wrong = np.flatnonzero(found != labels)
         picks = wrong[np.linspace(0, len(wrong) - 1, min(len(wrong), MOST_MISTAKES)).astype(int)]
-        row.suptitle(f"{', '.join(name.splitlines())}: {len(picks)} of {len(wrong)} mistakes")
+        count = f"{len(picks)} of {len(wrong)}" if len(wrong) else "no"
+        row.suptitle(f"{', '.join(name.splitlines())}: {count} mistakes")
         for place, index in enumerate(picks, 1):
             ax = row.add_subplot(1, MOST_MISTAKES, place, xticks=[], yticks=[])
             if samples[index].dtype == np.uint8:

@@ -69,9 +69,18 @@ def enlargeable(images: str) -> str:
 
 
 def show(
-    figure: Figure, caption: str, *, alt: str, data: Data = None, number: int | None = None
+    figure: Figure,
+    caption: str,
+    *,
+    alt: str,
+    data: Data = None,
+    number: int | None = None,
+    main: bool = False,
 ) -> None:
-    """Show a figure. ``number`` marks it as that figure of the paper, for the gallery."""
+    """Show a figure. ``number`` marks it as that figure of the paper, for the gallery.
+
+    ``main`` makes it the picture that a sweep sets side by side.
+    """
     image = rendered(figure)
     publish(
         {
@@ -79,7 +88,13 @@ def show(
             "image/png": b64encode(_encoded(image, "png", compress_level=1)).decode(),
             "text/plain": caption,
         },
-        dtcore={"figure": number, "caption": caption, "alt": alt, "data": provenance(data)},
+        dtcore={
+            "figure": number,
+            "main": main,
+            "caption": caption,
+            "alt": alt,
+            "data": provenance(data),
+        },
     )
 
 

@@ -179,7 +179,9 @@ def _pair_by_pair(function: Callable[[Any, Any], float], rows: list, columns: li
     for i, j in np.ndindex(distances.shape):
         if rows is not columns or i < j:
             value = function(rows[i], columns[j])
-            if not (isinstance(value, Real) and np.isfinite(float(value))):
-                raise ValueError(f"the metric must return a finite number, got {value!r}")
+            if not (isinstance(value, Real) and 0 <= float(value) < np.inf):
+                raise ValueError(
+                    f"the metric must return a finite number, not negative, got {value!r}"
+                )
             distances[i, j] = value
     return distances

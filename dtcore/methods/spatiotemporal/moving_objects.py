@@ -17,6 +17,7 @@ from dtcore.methods.spatiotemporal.background import Scene, features, over_neigh
 MAX_PIXELS = 26_000  # larger frames are reduced
 MIN_FRAMES, MAX_FRAMES = 8, 400  # in a piece; a long video is cut up, so memory does not grow
 LEVELS = (14, 10, 7.5, 5.5, 4, 3)  # of surprise, in medians, at which to look for objects
+LASTING = 36  # frames for which an object must be followed, if only its place betrays it
 SMALLEST = 2e-4  # the share of a piece that the objects must fill
 FAINT = 20  # over the level: how many of its own steps a track must spread over
 SLACK = 2  # a first guess has a noisy outline, so it may be this many times less steady
@@ -76,6 +77,8 @@ def object_odds(scene: Scene) -> Array:
     """``(T, H, W)`` log-odds. All but the last round work on cells of 2 x 2 pixels, for speed."""
     cells = Scene(np.array([shrink(x, 2).astype(np.uint8) for x in scene.frames]), scene.path / 2)
     found = search(cells, surprise(scene, cells))
+    if not found.any():  # an object may look ordinary for the frame, and yet not for its place
+        found = second_look(cells)
     rows, columns = (np.minimum(np.arange(n) // 2, n // 2 - 1) for n in scene.frames.shape[2:])
     return refit(scene, found[:, rows][:, :, columns], detail=2)
 
@@ -95,6 +98,17 @@ def surprise(scene: Scene, cells: Scene) -> Array:
     rare += 0.01  # a large, plain object makes its own look common
     mean = gaussian_filter(np.cbrt(unusual * far * rare), 0.7, axes=0, radius=2)
     return mean / max(np.median(mean[cells.sample]), 0.01)
+
+
+def second_look(cells: Scene) -> Array:
+    """Objects that are unlike their own place, if they stay so and stay in view."""
+    places = cells.fit_places(np.ones(cells.frames[cells.sample, 0].shape, np.float32))
+    unusual = gaussian_filter(_smooth(cells.place_surprise(*places)), 0.7, axes=0, radius=2)
+    unusual /= max(np.median(unusual[cells.sample]), 0.01)
+    found = search(cells, unusual)
+    # A tongue of flame travels too, but it is soon gone, or is usual once fully outlined.
+    longest = max((box[0].stop - box[0].start for box in find_objects(label(found)[0])), default=0)
+    return found & (longest >= LASTING and unusual[found].mean() > LEVELS[-1])
 
 
 def search(cells: Scene, surprise: Array) -> Array:

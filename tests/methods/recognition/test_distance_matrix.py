@@ -153,8 +153,10 @@ def test_the_metric_may_be_a_function():
     distances = distance_matrix([1, 4, 9], metric=lambda a, b: abs(a - b))
     assert distances.tolist() == [[0, 3, 8], [3, 0, 5], [8, 5, 0]]
     assert distance_matrix([1, 4], [9], metric=lambda a, b: b - a).tolist() == [[8], [5]]
-    with pytest.raises(ValueError, match="finite number, got nan"):
+    with pytest.raises(ValueError, match="finite number.*got nan"):
         distance_matrix([1, 4], metric=lambda a, b: np.nan)
+    with pytest.raises(ValueError, match="not negative, got -3"):
+        distance_matrix([1, 4], metric=lambda a, b: a - b)
 
 
 def test_the_classifier_passes_its_options_to_a_function():

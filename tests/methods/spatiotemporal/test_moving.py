@@ -204,3 +204,17 @@ def test_the_real_boat(real_file, gray):
     labels = dt.segment_moving(dt.read_video(real_file("video/boat.mp4"), gray=gray)).labels
     assert iou(labels[:60], truth[:60]) > 0.5  # the truth is loose, and later mostly a box of wake
     assert not labels[:29, 120:].any()  # people and cars move on the shore
+
+
+@pytest.mark.parametrize(
+    ("clip", "count", "side"), [("flag", 1, 12), ("fire", 1, 12), ("sea", 10, 6)]
+)
+def test_plain_squares_are_found_on_real_textures(real_file, clip, count, side):
+    video = dt.read_video(real_file(f"video/{clip}.avi"), size=(96, 128), gray=True, stop=50).copy()
+    masks = np.zeros(video.shape, bool)
+    for k, t in np.ndindex(count, 50):
+        row, column = (20 + 8 * k) % 80, (30 + 23 * k) % 60 + t
+        masks[t, row : row + side, column : column + side] = True
+    video[masks] = 10 if clip == "sea" else 255
+    found = dt.segment_moving(video).labels > 0
+    assert found[masks].mean() > 0.8 and found[~masks].mean() < 0.03
