@@ -1,8 +1,8 @@
 """Following a camera that pans or shakes, and holding it still.
 
-Each frame is registered to a running mean of the scene, trusting each pixel by how well that mean
-explains it. Flowing water moves the picture as a pan does, but it also changes as it goes: the
-path is believed only as far as it makes the scene rigid.
+Each frame's fine detail is registered to a running mean of the scene's, trusting each pixel by how
+well that mean explains it. Flowing water moves the picture as a pan does, but it also changes as it
+goes: the path is believed only as far as it makes the scene rigid.
 """
 
 import numpy as np
@@ -15,10 +15,12 @@ from dtcore.methods.frames import sample_frames, shrink, to_gray
 
 MIN_SIDE = 16  # smaller frames are taken as still
 MEMORY = 10  # frames in the running mean; slower motion than this is drift, and faster is shake
-PATCH = 8  # the side of the square over which a residual's variance is taken
-NOISE = 0.02  # differences under this share of the scene's contrast count as none
-RIGID = 0.17  # something is rigid if this much correlation outlasts the running mean
-GAIN = 1.4  # a motion is the camera's if following it divides the variance by this
+PATCH = 8  # the side of the square over which a variance is taken
+BLANK = 0.003  # detail under this share of the scene's contrast counts as none
+NOISE = 0.1  # differences under this share of the detail's own size count as none
+RIGID = 0.17  # the scene is rigid if this much correlation outlasts the running mean
+LASTING = 0.2  # a part of it is, if this share of one frame's correlation with the next does
+GAIN = 1.25  # a motion is the camera's if following it multiplies the correlation by this
 
 
 def camera_path(video: ArrayLike, *, max_pixels: int = 60_000) -> Array:
@@ -45,18 +47,21 @@ def camera_path(video: ArrayLike, *, max_pixels: int = 60_000) -> Array:
     if min(video.shape[1:3]) < MIN_SIDE or len(video) < 2:
         return path
     factor = reduction(video, as_count(max_pixels, "max_pixels"))
-    frames = Standardised(video, factor, gray=True)
+    frames = Standardised(video, factor)
     followed = _follow(frames)
     steps = np.diff(followed, axis=0, prepend=0)
     steps[0] = steps[1:MEMORY].mean(0)
     drift = np.cumsum(gaussian_filter1d(steps, MEMORY / 2, axis=0), axis=0)
     shake = followed - (drift - drift[0])
-    lasting, gain = _compare(frames, followed, path, lag=2 * MEMORY)
-    alike, quick_gain = _compare(frames, followed, followed - shake, lag=1)
-    if lasting > RIGID and max(gain, quick_gain) > GAIN:
+    lasting, unmoved = _compare(frames, followed, path, lag=2 * MEMORY)
+    alike, shaken = _compare(frames, followed, followed - shake, lag=1)
+    # A small rigid thing is an object if it travels, and scenery if it stays in place.
+    travels = (np.ptp(followed, axis=0) > np.array(frames[0].shape[:2]) / 10).any()
+    is_rigid = min(lasting, alike) > RIGID if travels else lasting > LASTING * alike
+    if is_rigid and lasting > GAIN * unmoved:
         return factor * followed
     # With nothing rigid to hold on to, only a plain shake is believed.
-    return factor * shake if alike > 2 * RIGID and quick_gain > GAIN**2 else path
+    return factor * shake if alike > max(2 * RIGID, GAIN * shaken) else path
 
 
 def stabilize(video: ArrayLike, path: ArrayLike | None = None) -> Array:
@@ -123,26 +128,32 @@ def reduction(video: Array, max_pixels: int) -> int:
 class Standardised:
     """A video's frames, each reduced on demand, with the scene's mean 0 and its contrast 1."""
 
-    def __init__(self, video: Array, factor: int, gray: bool = False) -> None:
-        self.video, self.factor, self.gray = video, factor, gray
+    def __init__(self, video: Array, factor: int) -> None:
+        self.video, self.factor = video, factor
         sample = to_gray(shrink(sample_frames(video), factor)).astype(float)
         self.level, self.contrast = float(sample.mean()), float(sample.std()) or 1.0
 
     def __getitem__(self, time: int) -> Array:
-        frame = shrink(self.video[time : time + 1], self.factor)
-        frame = (to_gray(frame) if self.gray else frame)[0]
+        frame = shrink(self.video[time : time + 1], self.factor)[0]
         return ((frame - self.level) / self.contrast).astype(np.float32, copy=False)
+
+
+def _detail(frame: Array) -> Array:
+    """Fine detail over its local size, so that a dim wall counts for as much as a bright flame."""
+    smooth = gaussian_filter(to_gray(frame[None])[0], 0.8, radius=2)
+    detail = (smooth - uniform_filter(smooth, 5))[2:-2, 2:-2]  # the filters make up the rim
+    return detail / np.sqrt(uniform_filter(detail**2, PATCH) + BLANK**2)
 
 
 def _follow(frames: Standardised) -> Array:
     """The path of the scene's most rigid part."""
     path = np.zeros((len(frames.video), 2))
-    scene, origin = frames[0], np.zeros(2)
+    scene, origin = _detail(frames[0]), np.zeros(2)
     for time in range(1, len(path)):
-        frame = frames[time]
-        offset, peak = path[time - 1] - origin, _orientation_correlation(scene, frame)
+        frame = _detail(frames[time])
+        offset, peak = path[time - 1] - origin, _correlation_peak(scene, frame)
         if np.abs(peak - offset).max() > 1:
-            misfits = [_misfit(scene, frame, guess).mean() for guess in (offset, peak)]
+            misfits = [_misfit(scene, frame, guess) for guess in (offset, peak)]
             offset = peak if misfits[1] < misfits[0] else offset
         offset = _lucas_kanade(scene, frame, offset)
         path[time] = origin + offset
@@ -156,13 +167,9 @@ def _follow(frames: Standardised) -> Array:
     return path
 
 
-def _orientation_correlation(scene: Array, frame: Array) -> Array:
-    """The whole-pixel offset at which most gradients point alike, however strong they are."""
-    pair = np.array([scene, frame])
-    slopes = pair - np.roll(pair, 1, axis=1) + 1j * (pair - np.roll(pair, 1, axis=2))
-    slopes[:, 0] = slopes[:, :, 0] = 0
-    first, second = fft.fft2(slopes / (np.abs(slopes) + NOISE))
-    surface = fft.ifft2(second * first.conj()).real
+def _correlation_peak(scene: Array, frame: Array) -> Array:
+    """The whole-pixel offset at which the two are most alike."""
+    surface = fft.irfft2(fft.rfft2(frame) * fft.rfft2(scene).conj(), scene.shape)
     peak, half = np.unravel_index(surface.argmax(), scene.shape), np.array(scene.shape) // 2
     return (peak + half) % scene.shape - half.astype(float)
 
@@ -191,32 +198,25 @@ def _overlap(shape: tuple[int, ...], offset: Array) -> tuple[slice, ...]:
     )
 
 
-def _misfit(scene: Array, frame: Array, offset: Array) -> Array:
-    """The log variance about each pixel of the difference, with ``frame`` moved back."""
-    return np.log(uniform_filter((translate(frame, -offset) - scene) ** 2, PATCH) + NOISE**2)
+def _misfit(scene: Array, frame: Array, offset: Array) -> float:
+    """The mean log variance of the patches of the difference, with ``frame`` moved back."""
+    residual = (translate(frame, -offset) - scene)[_overlap(scene.shape, offset)]
+    return np.log(uniform_filter(residual**2, PATCH) + NOISE**2).mean()
 
 
-def _compare(frames: Standardised, path: Array, rival: Array, lag: int) -> tuple[float, float]:
-    """The correlation of fine detail ``lag`` frames apart along ``path``, and how many times less
-    the variance between those frames is than along ``rival``."""
+def _compare(frames: Standardised, path: Array, rival: Array, lag: int) -> Array:
+    """The correlation of fine detail ``lag`` frames apart, along ``path`` and along ``rival``."""
     lag = min(lag, len(path) - 1)
-    reach = np.array(frames[0].shape) / 2
+    reach = np.array(frames[0].shape[:2]) / 2
     while lag > MEMORY / 2 and (np.abs(path[lag:] - path[:-lag]) > reach).any():
         lag //= 2
-    correlations, gains = [], []
+    correlations = []
     # Look where the two disagree, or a short pan in a long video would be missed.
     apart = np.cumsum(np.abs((path - rival)[lag:] - (path - rival)[:-lag]).sum(1).clip(0, 0.5))
     for time in np.unique(np.searchsorted(apart, apart[-1] * np.arange(0.5, 8) / 8)):
-        # Blurred, or interpolation would gain by averaging the noise.
-        pair = gaussian_filter([frames[time], frames[time + lag]], 0.8, axes=(1, 2))
-        step, other = ((x[time + lag] - x[time]).clip(-reach, reach) for x in (path, rival))
-        seen = _overlap(pair.shape[1:], step)
-        gain = _misfit(pair[0], pair[1], other) - _misfit(pair[0], pair[1], step)
-        gains.append(gain[seen].mean())
-        a, b = pair - uniform_filter(pair, 5, axes=(1, 2))
-        a, b = a[seen], translate(b, -step)[seen]
-        shared, total = uniform_filter([2 * a * b, a * a + b * b], 3, axes=(1, 2))
-        # One thing that slides over a blank is an object, and no sign of a pan.
-        is_blank = lag > 1 and np.mean(total < NOISE**2 / 20) > 0.6
-        correlations.append(0 if is_blank else np.mean(shared / (total + NOISE**2 / 4)))
-    return float(np.mean(correlations)), float(np.exp(np.mean(gains)))
+        first, second = _detail(frames[time]), _detail(frames[time + lag])
+        for each in (path, rival):
+            step = (each[time + lag] - each[time]).clip(-reach, reach)
+            products = first * translate(second, -step)
+            correlations.append(products[_overlap(first.shape, step)].mean())
+    return np.reshape(correlations, (-1, 2)).mean(0)

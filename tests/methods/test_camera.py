@@ -14,6 +14,7 @@ from dtcore.methods.camera import translate
 RNG = np.random.default_rng(0)
 SCENE = 128 + 250 * gaussian_filter(RNG.normal(size=(80, 260)), 1.5)
 SHAKE = np.vstack([[0, 0], RNG.normal(0, 1.5, (29, 2))])
+SWAY = np.sin(np.arange(30)[:, None] / [3, 4]) * [1.5, 2]
 
 
 def filmed(scenes, path):
@@ -30,6 +31,24 @@ def test_the_bank_is_followed_and_not_the_wider_river():
     scenes = simulate("river", 30, (80, 96), gray=True).astype(float)
     scenes[:, :30] = SCENE[:30, :96]
     assert_allclose(dt.camera_path(filmed(scenes, SHAKE)), SHAKE, atol=0.15)
+
+
+@pytest.mark.parametrize("path", [SHAKE / 2, SWAY, 0 * SWAY], ids=["jitter", "sway", "still"])
+def test_a_dim_wall_is_followed_beside_bright_flames(path):
+    scenes = simulate("fire", 30, (80, 96), gray=True).astype(float)
+    scenes[:, :, 48:] = SCENE[:, :48] / 50
+    assert_allclose(dt.camera_path(filmed(scenes, path)), path, atol=0.25)
+
+
+def test_a_small_thing_on_a_blank_is_scenery_unless_it_travels():
+    scene = np.full((80, 96), 128.0)
+    scene[32:46, 20:34] = SCENE[:14, :14]
+    assert_allclose(dt.camera_path(filmed([scene] * 30, SWAY)), SWAY, atol=0.15)
+    assert not dt.camera_path(filmed([scene] * 30, np.outer(np.arange(30), [0, 1]))).any()
+
+
+def test_leaves_that_sway_together_are_not_a_camera():
+    assert not dt.camera_path(simulate("foliage", 60, (96, 128))).any()
 
 
 def test_shake_is_removed_from_open_water():
