@@ -20,7 +20,7 @@ BLANK = 0.003  # detail under this share of the scene's contrast counts as none
 NOISE = 0.1  # differences under this share of the detail's own size count as none
 RIGID = 0.17  # the scene is rigid if this much correlation outlasts the running mean
 LASTING = 0.2  # a part of it is, if this share of one frame's correlation with the next does
-GAIN = 1.25  # a motion is the camera's if following it multiplies the correlation by this
+GAIN = 1.3  # a motion is the camera's if following it multiplies signal over noise by this
 
 
 def camera_path(video: ArrayLike, *, max_pixels: int = 60_000) -> Array:
@@ -53,15 +53,15 @@ def camera_path(video: ArrayLike, *, max_pixels: int = 60_000) -> Array:
     steps[0] = steps[1:MEMORY].mean(0)
     drift = np.cumsum(gaussian_filter1d(steps, MEMORY / 2, axis=0), axis=0)
     shake = followed - (drift - drift[0])
-    lasting, unmoved = _compare(frames, followed, path, lag=2 * MEMORY)
-    alike, shaken = _compare(frames, followed, followed - shake, lag=1)
+    lasting, gain = _compare(frames, followed, path, lag=2 * MEMORY)
+    alike, quick_gain = _compare(frames, followed, followed - shake, lag=1)
     # A small rigid thing is an object if it travels, and scenery if it stays in place.
     travels = (np.ptp(followed, axis=0) > np.array(frames[0].shape[:2]) / 10).any()
     is_rigid = min(lasting, alike) > RIGID if travels else lasting > LASTING * alike
-    if is_rigid and lasting > GAIN * unmoved:
+    if is_rigid and gain > GAIN:
         return factor * followed
     # With nothing rigid to hold on to, only a plain shake is believed.
-    return factor * shake if alike > max(2 * RIGID, GAIN * shaken) else path
+    return factor * shake if alike > 2 * RIGID and quick_gain > GAIN**2 else path
 
 
 def stabilize(video: ArrayLike, path: ArrayLike | None = None) -> Array:
@@ -199,13 +199,14 @@ def _overlap(shape: tuple[int, ...], offset: Array) -> tuple[slice, ...]:
 
 
 def _misfit(scene: Array, frame: Array, offset: Array) -> float:
-    """The mean log variance of the patches of the difference, with ``frame`` moved back."""
+    """The mean log variance of the difference's patches, with ``frame`` moved back."""
     residual = (translate(frame, -offset) - scene)[_overlap(scene.shape, offset)]
     return np.log(uniform_filter(residual**2, PATCH) + NOISE**2).mean()
 
 
-def _compare(frames: Standardised, path: Array, rival: Array, lag: int) -> Array:
-    """The correlation of fine detail ``lag`` frames apart, along ``path`` and along ``rival``."""
+def _compare(frames: Standardised, path: Array, rival: Array, lag: int) -> tuple[float, float]:
+    """The correlation r of fine detail ``lag`` frames apart along ``path``, and how many times
+    greater the signal-to-noise ratio r / (1 - r) is than along ``rival``."""
     lag = min(lag, len(path) - 1)
     reach = np.array(frames[0].shape[:2]) / 2
     while lag > MEMORY / 2 and (np.abs(path[lag:] - path[:-lag]) > reach).any():
@@ -219,4 +220,5 @@ def _compare(frames: Standardised, path: Array, rival: Array, lag: int) -> Array
             step = (each[time + lag] - each[time]).clip(-reach, reach)
             products = first * translate(second, -step)
             correlations.append(products[_overlap(first.shape, step)].mean())
-    return np.reshape(correlations, (-1, 2)).mean(0)
+    ours, theirs = np.reshape(correlations, (-1, 2)).mean(0).clip(0.01, 0.99)
+    return ours, ours / (1 - ours) * (1 - theirs) / theirs

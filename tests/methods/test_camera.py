@@ -47,6 +47,11 @@ def test_a_small_thing_on_a_blank_is_scenery_unless_it_travels():
     assert not dt.camera_path(filmed([scene] * 30, np.outer(np.arange(30), [0, 1]))).any()
 
 
+def test_a_slight_shake_of_a_blurred_scene_is_followed():
+    video = filmed([gaussian_filter(SCENE, 2)] * 30, SHAKE / 3)
+    assert_allclose(dt.camera_path(video), SHAKE / 3, atol=0.1)
+
+
 def test_leaves_that_sway_together_are_not_a_camera():
     assert not dt.camera_path(simulate("foliage", 60, (96, 128))).any()
 
