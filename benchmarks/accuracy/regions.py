@@ -141,10 +141,13 @@ In `boiling` the outline is the pot's mouth, and the default adds the steam abov
 
 Mean IoU on 24 composites of each kind, from eight real clips, at 64×64×35 to 144×144×50. The last
 column is the share in which `n_regions=None` finds the number pasted; many clips have regions of
-their own.
+their own. The mean falls short of 0.9. In many failures the default outlines what moves within a
+pasted clip, such as the lamps or the flames, as it does on that clip alone. In others the pasted
+boundary is worth more, but merging never proposes it.
 
 {composite_part()}
 Adjusted Rand index of `fit_mixture` on 72 patches of 32×32×35, from random places that move in
-six clips, each scaled to one mean and variance.
+six clips, each scaled to one mean and variance. Draws vary widely: the start scores 0.83 on one set
+of 20 others, and 0.89 on a set of 30.
 
 {mixture_part()}"""

@@ -15,10 +15,10 @@ from dtcore.methods.models.refinement import refine_texture
 from dtcore.methods.models.texture import TextureModel
 from dtcore.methods.models.texture_fit import fit_texture
 from dtcore.methods.pca import principal_components
+from dtcore.methods.recognition.local_statistics import SMALLEST_SIDE, local_statistics
 
 ORDER = 50
-WINDOW, MOST_WINDOWS = (3, 4, 4), 10_000  # frames, rows and columns; and how many in a clip
-NEIGHBOURS = 5  # a clip's affinities fall off over the distance to this one
+REACH = 6  # a link between two clips weakens by a factor of e for this many clips that are nearer
 NEGLIGIBLE = 1e-6  # a clip with less probability is left out of a model's M step
 TOLERANCE = 1e-3  # the gain in log-likelihood, for each value, at which EM stops
 
@@ -135,7 +135,7 @@ def _equalised(clips: Iterable[ArrayLike]) -> tuple[list[Array], np.dtype]:
     videos = []
     for index, clip in enumerate(clips):
         try:
-            videos.append(as_video(clip, min_frames=WINDOW[0] + 1, varying=True))
+            videos.append(as_video(clip, min_frames=4, varying=True))
         except ValueError as error:
             raise ValueError(f"clip {index}: {error}") from error
     if len(shapes := {video.shape[1:] for video in videos}) != 1:
@@ -165,18 +165,22 @@ def _refit(model: TextureModel, videos: list[Array], shares: Array) -> TextureMo
 
 
 def _first_labels(videos: list[Array], n_models: int) -> Array:
-    """Spectral clustering, with a scale for each clip (Zelnik-Manor and Perona, 2004)."""
+    """Spectral clustering of a graph that links each clip to those most like it."""
     from scipy.cluster.hierarchy import cut_tree, ward
     from scipy.spatial.distance import pdist, squareform
+    from scipy.stats import rankdata
 
     if n_models in (1, len(videos)):
         return np.arange(len(videos)) % n_models
-    # Blocks of pixels and blocks of their 2 x 2 means count alike.
-    factors = 1, min(2, *videos[0].shape[1:3])
-    squares = [pdist([_block_covariance(shrink(v, k)) for v in videos]) ** 2 for k in factors]
-    distances = squareform(np.sqrt(sum(part / (part.mean() or 1) for part in squares))) + 1e-6
-    scales = np.sort(distances)[:, min(NEIGHBOURS, len(videos) // n_models - 1) or 1]
-    affinities = np.exp(-2 * distances**2 / np.outer(scales, scales)) + 1e-12
+    # Covariances and patterns count alike, and so do pixels and their 2 x 2 means.
+    squares, spread = [], videos[0].std()
+    for factor in 1, min(2, *videos[0].shape[1:3]):
+        parts = zip(*(_change_statistics(shrink(video / spread, factor)) for video in videos))
+        squares += [pdist(part, "sqeuclidean") for part in parts]
+    # By rank, or a texture with two looks, such as near and far waves, would be cut in two.
+    ranks = rankdata(squareform(sum(part / (part.mean() or 1) for part in squares)), axis=1)
+    reach = min(REACH, len(videos) / n_models / 2)
+    affinities = np.exp(-(ranks + ranks.T) / reach) + 1e-12
     np.fill_diagonal(affinities, 0)
     degrees = affinities.sum(axis=1)
     points = np.linalg.eigh(affinities / np.sqrt(np.outer(degrees, degrees)))[1][:, -n_models:]
@@ -184,16 +188,9 @@ def _first_labels(videos: list[Array], n_models: int) -> Array:
     return cut_tree(ward(pdist(points)), n_models).ravel()
 
 
-def _block_covariance(video: Array) -> Array:
-    """The matrix logarithm of the covariance of small blocks of changes, less its scale.
-
-    It holds a local autoregression, which unlike ``C`` is the same wherever a patch was cut.
-    """
+def _change_statistics(video: Array) -> tuple[Array, Array]:
+    """The local covariance and patterns of the changes: unlike ``C``, alike at every place."""
     changes = np.diff(to_gray(video), axis=0)
-    shape = np.minimum(WINDOW, changes.shape)
-    blocks = np.lib.stride_tricks.sliding_window_view(changes, shape)
-    step = int(np.ceil((blocks.size / shape.prod() / MOST_WINDOWS) ** 0.5))
-    samples = blocks[:, ::step, ::step].reshape(-1, shape.prod())
-    values, vectors = np.linalg.eigh(samples.T @ samples)
-    logs = np.log(values / (values.mean() or 1) + 1e-5)
-    return ((vectors * (logs - logs.mean())) @ vectors.T).ravel()
+    changes = np.pad(changes, [(0, max(0, SMALLEST_SIDE - n)) for n in changes.shape], "symmetric")
+    # A trace of noise gives statistics to a clip whose changes are constant, such as a fade.
+    return local_statistics(np.random.default_rng(0).normal(changes, 1e-9))[:2]

@@ -52,6 +52,11 @@ def texture_features(video: ArrayLike) -> Array:
     >>> texture_features(np.random.default_rng(0).random((10, 8, 8))).shape
     (1941,)
     """
+    return np.concatenate(local_statistics(video), axis=None)
+
+
+def local_statistics(video: ArrayLike) -> tuple[Array, Array, Array]:
+    """The three parts of `texture_features`: covariance, patterns and correlations."""
     video = as_video(video, min_frames=SMALLEST_SIDE, varying=True)
     if min(video.shape[1:3]) < SMALLEST_SIDE:
         raise ValueError(f"frames must be at least 4 x 4 pixels, got {video.shape[1:3]}")
@@ -77,7 +82,7 @@ def texture_features(video: ArrayLike) -> Array:
     shares = patterns / patterns.sum(axis=1, keepdims=True)
     logarithm = COVARIANCE_WEIGHT * _logarithm(covariance)
     correlations = CORRELATION_WEIGHT * _canonical_correlations(lagged)
-    return np.concatenate([logarithm, np.sqrt(shares), correlations], axis=None)
+    return logarithm, np.sqrt(shares).ravel(), correlations
 
 
 def _blocks(shape: tuple[int, ...]) -> list[tuple[slice, ...]]:

@@ -7,6 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import dtcore as dt
 from dtcore.data import load_clip, scattered_patches
+from dtcore.methods.models.mixture import _equalised, _first_labels
 from dtcore.methods.models.observations import as_observations
 from dtcore.methods.models.refinement import refine_texture
 
@@ -66,16 +67,25 @@ def test_as_many_models_as_clips_and_copies_of_one_clip(n_models):
     assert found.probabilities.sum(axis=1) == pytest.approx(np.ones(3))
 
 
+def test_a_fade_and_a_clip_that_moves_only_at_its_edge_are_accepted():
+    fade, edge = np.indices((40, 6, 6))[0], clips()[0] * (np.arange(6) == 5)
+    found = dt.fit_mixture([*clips(), fade, edge], 2, order=2, n_iter=0)
+    assert adjusted_rand_score(TRUTH, found.labels[:12]) == 1
+
+
 @pytest.mark.slow
 def test_patches_of_six_real_clips(real_file):
     real_file("video/sea.avi")
     names = ["sea", "boiling", "fountain", "grass", "flame", "flag"]
     videos = [load_clip(name, "real", size=(288, 352), gray=True).video for name in names]
     scores = []
-    for seed in range(3):
+    # Single draws range from 0.6 to 1, so it takes many. EM is slow, and is run on the last alone.
+    for seed in range(20):
         patches = [patch for video in videos for patch in scattered_patches(video, 12, seed=seed)]
-        scores.append(adjusted_rand_score(np.arange(72) // 12, dt.fit_mixture(patches, 6).labels))
-    assert np.mean(scores) > 0.75  # single draws range from 0.7 to 1
+        start = _first_labels(_equalised(patches)[0], 6)
+        scores.append(adjusted_rand_score(np.arange(72) // 12, start))
+    assert np.mean(scores) > 0.8
+    assert adjusted_rand_score(start, dt.fit_mixture(patches, 6).labels) > 0.95
 
 
 @pytest.mark.parametrize(
