@@ -59,7 +59,7 @@ JOBS = [
     Job(
         name=name,
         inputs={"4 states, 6 channels, 2,000 steps": partial(problem, 4, 6, 2000)},
-        ours=lambda data: dt.fit_switching(*data).log_likelihood,
+        ours=lambda data: dt.fit_switching(*data, order=1).log_likelihood,
         peers=peers,
         agree=lambda data, ours, theirs: ours >= theirs - AS_GOOD * len(data[0]),
         at_least=at_least,

@@ -183,9 +183,9 @@ true number of equal parts. The default's constants were set on splices of these
 
 Exercises are scored by the share of steps labelled rightly, under the best matching of names. Bees
 are scored by the F1 of their changes of phase, within 5 steps; one change is worth about 0.05.
-Methods are told the number of states unless the column says otherwise. The prior and the start of
-`fit_switching` were chosen on these tracks, and other reasonable choices scored as low as 0.8 on
-single tracks and 0.65 on all six, so expect less on new data.
+Methods are told the number of states unless the column says otherwise. The prior, the start and the
+rule for the order of `fit_switching` were chosen on these tracks, and other reasonable choices
+scored as low as 0.8 on single tracks and 0.65 on all six, so expect less on new data.
 
 {tracks}
 {worst_track}"""

@@ -1,10 +1,10 @@
-"""Where one shot ends and the next begins, by a cut or by a gradual transition."""
+"""Where one shot ends and the next begins, by a cut or a gradual transition, and freezes."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from dtcore.methods.checks import Array
-from dtcore.methods.temporal.frame_summary import DownsampledVideo
+from dtcore.methods.temporal.frame_summary import NOISE, DownsampledVideo
 from dtcore.methods.temporal.shot_distances import shot_distances
 
 SHORTEST_SHOT = 4  # frames; a picture that comes back sooner was hidden by a flash
@@ -13,6 +13,8 @@ CUT_RATIO, WILD_RATIO, DISSOLVE_RATIO = 1.5, 0.7, 2.0  # times the usual change
 SMALLEST_CUT = 0.03  # of the video's contrast
 HALF_DISSOLVES = (28, 16, 8, 4)  # frames; longest first, as part of a dissolve is one too
 UNMIXED = 0.18  # of the change across a dissolve; motion leaves more than this unexplained
+SHORTEST_FREEZE = 12  # frames; fewer repeats are a stutter, or a low frame rate
+FROZEN = 0.1  # of the liveliest motion; not 0, as compression keeps retouching a frozen picture
 
 
 def _change(first: Array, second: Array) -> Array:
@@ -76,6 +78,17 @@ def find_dissolves(video: DownsampledVideo, thumbnails: Array, cuts: Array) -> t
                 middles.append(start + np.count_nonzero(from_old < from_new))
                 blended[start:stop] = taken[start:stop] = True
     return np.array(middles, int), blended
+
+
+def find_freezes(thumbnails: Array) -> Array:
+    """A mask of the frames in which the picture stands still."""
+    steps = np.abs(np.diff(thumbnails, axis=0)).mean(axis=1)
+    if len(steps) < SHORTEST_FREEZE:
+        return np.zeros(len(thumbnails), bool)
+    windows = sliding_window_view(steps, SHORTEST_FREEZE)
+    # The median ignores a flash.
+    still = windows.max(axis=1) <= min(NOISE, FROZEN * np.median(windows, axis=1).max())
+    return np.convolve(still, np.ones(SHORTEST_FREEZE + 1)) > 0
 
 
 def _unmixed(pictures: Array) -> float:

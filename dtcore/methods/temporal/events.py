@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from dtcore.methods.blocks import serial_blas
 from dtcore.methods.checks import Array, as_count, as_real, as_video, check_choice
 from dtcore.methods.models.hankel import as_track
-from dtcore.methods.temporal.cuts import find_cuts, find_dissolves
+from dtcore.methods.temporal.cuts import find_cuts, find_dissolves, find_freezes
 from dtcore.methods.temporal.frame_summary import DownsampledVideo, summarise
 from dtcore.methods.temporal.gpca import lines
 from dtcore.methods.temporal.hmm import first_seen
@@ -21,6 +21,7 @@ METHODS = ("auto", "gpca", "ar")
 ODDS_PER_DISTANCE = 13  # turns a distance between shots into the log odds of two scenes
 SURE = 4  # log odds past which a group is parted by looks without a thought for its pace
 EDITED = 5  # log odds that a change of speed gains where the scene has had one already
+FREEZE = 20  # log odds that frozen frames are another event than moving ones
 LINE_PRICE = 0.002  # the mean squared sine of the frames' angles that one more line must save
 MOST_LINES = 20  # polynomials of higher degree are lost in rounding
 MOST_GPCA_EVENTS = 6  # tried when their number is not given
@@ -66,10 +67,10 @@ def segment_events(
         scene that changes speed. On a track it is `fit_switching`. The other two work on three
         principal components. ``"gpca"`` made the paper's Fig. 9: it takes each frame as a point,
         and each event as a line. ``"ar"`` is what the paper's text describes: a switched
-        autoregression, here refined by `identify_switched_ar`. Only ``"auto"`` on a video is
-        sure to use all ``n_events`` labels.
+        autoregression, here refined by `identify_switched_ar`. Only ``"auto"`` is sure to
+        use all ``n_events`` labels.
     order
-        The order of the autoregressions: by default 2 for ``"ar"``, and 1 for ``"auto"``.
+        The order of the autoregressions: by default 2 for ``"ar"``, and chosen for ``"auto"``.
 
     Returns
     -------
@@ -99,7 +100,10 @@ def segment_events(
     elif is_track:
         from dtcore.methods.temporal.switching import fit_switching  # SciPy is slow to import
 
-        labels = fit_switching(data, n_events, order=order or 1).labels
+        labels = fit_switching(data, n_events, order=order).labels
+        while len(used := np.unique(labels)) < (n_events or 1):  # as for a video, halve the longest
+            longest = np.flatnonzero(labels == np.bincount(labels).argmax())
+            labels[longest[len(longest) // 2 :]] = np.setdiff1d(range(len(used) + 1), used)[0]
     else:
         labels = _by_scenes(data, n_events)
     return Events(np.argsort(first_seen(labels, labels.max() + 1))[labels])
@@ -174,9 +178,11 @@ class Splitter:
         self.shot_of = np.searchsorted(starts, times, side="right")
         shots = [shot[~blended[shot]] for shot in np.split(times, starts)]
         self.distances = shot_distances(video, thumbnails, shots)
+        self.frozen = find_freezes(thumbnails)
         # The pace of a frame is measured from two frames on either side.
         self.measured = np.zeros(len(video), bool)
         self.measured[np.concatenate([shot[2:-2] for shot in shots])] = True
+        self.measured &= np.convolve(self.frozen, np.ones(5))[2:-2] == 0
 
     def best_split(self, frames: Array) -> tuple[Array, float]:
         """A mask of one part of ``frames``, and the log odds that it is an event of its own."""
@@ -210,12 +216,14 @@ class Splitter:
         return [(sides[apart.argmax(), shot_of], ODDS_PER_DISTANCE * (apart.max() - 1))]
 
     def _by_pace(self, frames: Array) -> list[tuple[Array, float]]:
+        if 0 < self.frozen[frames].sum() < len(frames):
+            return [(self.frozen[frames], FREEZE)]
         times = frames[self.measured[frames]]
         split = split_by_pace(self.summary, times)
         if split is None:
             return []
         fast, odds = split
-        if np.isin(self.shot_of, self.shot_of[frames]).sum() > len(frames):
+        if np.isin(self.shot_of, self.shot_of[frames])[~self.frozen].sum() > len(frames):
             odds += EDITED
         nearest = np.searchsorted((times[1:] + times[:-1]) / 2, frames)
         return [(fast[nearest], odds)]

@@ -5,6 +5,7 @@ one autoregression that fits all the data.
 """
 
 import numpy as np
+from scipy.ndimage import percentile_filter
 from scipy.special import gammaln
 
 from dtcore.methods.checks import Array
@@ -13,12 +14,32 @@ RIDGE = 0.2  # steps' worth of belief that a model's coefficients are the common
 OWN_NOISE = 0.5  # the share of the common model's error that a state is expected to leave
 TAILS = (3.0, 300.0)  # degrees of freedom: the noise is heavy-tailed, or else nearly Gaussian
 NEGLIGIBLE = 1e-10  # a variance, as a share of a channel's
+FAINT = 0.01  # a variance above this share is never put down to rounding
+GLITCH = 3  # times the widest swing that a channel makes
+AROUND = 31  # steps over which a swing is measured, leaving out a tenth at each extreme
+
+
+def without_glitches(track: Array) -> Array:
+    """A copy in which wild samples, such as a tracker's -999, are bridged by straight lines.
+
+    Heavy tails excuse a wild error, but the sample is also the past of the next step. There it
+    has such leverage that it would set the coefficients by itself.
+    """
+    track, times = track.astype(float), np.arange(len(track))
+    for channel in track.T:
+        low, middle, high = (
+            percentile_filter(channel, q, AROUND, mode="mirror") for q in (10, 50, 90)
+        )
+        if swing := np.max(high - low):
+            sound = np.abs(channel - middle) <= GLITCH * swing
+            channel[:] = np.interp(times, times[sound], channel[sound])
+    return track
 
 
 class Regression:
     """``rows`` holds, for each step, the past, a 1, and the error of the common model.
 
-    Channels are scaled to unit variance, and those that repeat others are left out.
+    Channels are scaled to unit variance. Those that repeat others, up to rounding, are left out.
     """
 
     def __init__(self, tracks: list[Array], order: int) -> None:
@@ -29,14 +50,21 @@ class Regression:
         spread[(spread == 0) | (np.ptp(samples, axis=0) == 0)] = np.inf
         scaled = (samples - self.mean) / spread
         variances, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
-        axes = axes[:, variances > NEGLIGIBLE]
+        gaps = np.diff(np.sort(scaled, axis=0), axis=0)
+        resolution = gaps.min(axis=0, where=gaps > 0, initial=1)
+        rounding = resolution**2 / 12 @ axes**2
+        axes = axes[:, variances > np.clip(2 * rounding, NEGLIGIBLE, FAINT)]
         self.encoder, self.decoder = (
             axes.T / spread,
             np.nan_to_num(spread, posinf=0)[:, None] * axes,
         )
-        self.log_jacobian = -np.log(np.abs(np.linalg.qr(self.decoder).R.diagonal())).sum()
+        largest_first = self.decoder[
+            np.argsort(-np.abs(self.decoder).max(axis=1))
+        ]  # or QR loses the small channels
+        self.log_jacobian = -np.log(np.abs(np.linalg.qr(largest_first).R.diagonal())).sum()
         self.order, self.lengths = order, [len(track) - order for track in tracks]
         self.width, self.inputs = axes.shape[1], order * axes.shape[1] + 1
+        self.size = sum(self.lengths) * self.width  # of all that is predicted
 
         states = [(track - self.mean) @ self.encoder.T for track in tracks]
         now, *lags = (

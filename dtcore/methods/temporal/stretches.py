@@ -12,7 +12,7 @@ MOST_STRETCHES = 150  # every pair of these is compared; EM labels the others
 
 def group_stretches(data: Regression, count: int, fewest: int = 0) -> Array:
     """``(T, count)`` shares: 1 for each step's first model. ``fewest`` stretches are kept apart."""
-    starts, moments = _join_neighbours(data, least=max(count, fewest))
+    starts, moments = join_neighbours(data, least=max(count, fewest))
     sizes = np.diff(starts, append=len(data.rows))
     kept = np.unique(
         np.linspace(0, len(starts) - 1, max(MOST_STRETCHES, count)).round().astype(int)
@@ -36,7 +36,7 @@ def sharing_losses(data: Regression, moments: Array, n: Array) -> Array:
     return losses
 
 
-def _join_neighbours(data: Regression, least: int) -> tuple[Array, Array]:
+def join_neighbours(data: Regression, least: int) -> tuple[Array, Array]:
     """The start and moments of each stretch, after joining while the marginal likelihood rises."""
     length = len(data.rows)
     starts = np.arange(0, length, min(WINDOW, length // least))

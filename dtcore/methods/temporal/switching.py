@@ -11,13 +11,16 @@ from dtcore.methods.checks import Array, as_count, as_positive
 from dtcore.methods.matrices import symmetric
 from dtcore.methods.models.hankel import as_track
 from dtcore.methods.temporal.hmm import first_seen, forward_backward, pieces, viterbi
-from dtcore.methods.temporal.regression import TAILS, Regression
-from dtcore.methods.temporal.stretches import group_stretches, sharing_losses
+from dtcore.methods.temporal.regression import TAILS, Regression, without_glitches
+from dtcore.methods.temporal.stretches import group_stretches, join_neighbours, sharing_losses
 
 ITERATIONS = 50
 CONVERGED = 1e-4  # the gain in log likelihood, for each step, at which EM stops
 MOST_MODELS = 20  # tried when their number is not given
 STRETCH = 30  # steps in a stretch, at most on average, for the start with spare models
+MOST_LAGS = 5  # tried when the order is not given
+LAG_PRICE = 0.1  # the share of the prediction error that one more lag must save
+CLEARLY = 0.38  # log gain for each number; short of it, order 1 labels real motion better
 SPARE = 2  # more models to start with than are wanted
 
 
@@ -55,7 +58,7 @@ class Switching:
         ``(T, K)``. For a list of tracks, each is a list. The first ``order`` steps of a track
         have no past, and copy the step that follows them.
     log_likelihood
-        Of all the other steps, without tempering.
+        Of all the other steps, without tempering, and after glitches are bridged.
 
     Examples
     --------
@@ -78,7 +81,7 @@ class Switching:
 
 @serial_blas()
 def fit_switching(
-    tracks: Any, n_models: int | None = None, *, order: int = 1, temperature: float = 3.0
+    tracks: Any, n_models: int | None = None, *, order: int | None = None, temperature: float = 3.0
 ) -> Switching:
     """Find the autoregressions that tracks switch among, and which one is active when.
 
@@ -89,7 +92,8 @@ def fit_switching(
     n_models
         ``None`` chooses the number by marginal likelihood. A spare model may go unused.
     order
-        How many past samples predict the next.
+        How many past samples predict the next. ``None`` takes 1, unless a higher order, up to 5,
+        cuts the prediction error by about a third.
     temperature
         This many steps count as one when the state is inferred, because real motion obeys no
         autoregression exactly. Raise it if labels flicker. At 1 the inference is exact, which
@@ -108,27 +112,25 @@ def fit_switching(
     >>> len(fit.models), np.flatnonzero(np.diff(fit.labels)) + 1
     (2, array([ 50, 100]))
     """
-    order, temperature = as_count(order, "order"), as_positive(temperature, "temperature")
+    lowest = 1 if order is None else as_count(order, "order")
+    temperature = as_positive(temperature, "temperature")
     is_list = isinstance(tracks, list | tuple) and any(
         isinstance(track, np.ndarray) or np.ndim(track) == 2 for track in tracks
     )
-    arrays = [as_track(track, min_samples=order + 2) for track in (tracks if is_list else [tracks])]
+    arrays = [as_track(one, min_samples=lowest + 2) for one in (tracks if is_list else [tracks])]
     if len(widths := {array.shape[1] for array in arrays}) > 1:
         raise ValueError(f"the tracks must have the same channels, but have {sorted(widths)}")
-    data = Regression(arrays, order)
+    arrays = [without_glitches(array) for array in arrays]
+    data = Regression(arrays, lowest)
     if n_models is not None:
         n_models = as_count(n_models, "n_models", maximum=len(data.rows))
 
-    # EM cannot part two states that share a model, so start with too many and merge them.
-    count = min(n_models + SPARE if n_models else MOST_MODELS, len(data.rows))
-    best = fit = _em(data, group_stretches(data, count, len(data.rows) // STRETCH), temperature)
-    for _ in range(count - (n_models or 1)):
-        fit = _em(data, _merged(data, fit), temperature)
-        if n_models or fit.evidence >= best.evidence:
-            best = fit
-    if len(best.transition) > 1:  # a merge can be wrong too, so also start with just enough
-        direct = _em(data, group_stretches(data, len(best.transition)), temperature)
-        best = max(direct, best, key=lambda fit: fit.evidence)
+    best = _search(data, n_models, temperature)
+    # With too short a memory, states stand in for it: one for each phase of an oscillation.
+    if order is None and (longer := _best_predictor(arrays, n_models or 1)).order > 1:
+        rival = _search(longer, n_models, temperature)
+        if rival.evidence / longer.size > best.evidence / data.size + CLEARLY:
+            data, best = longer, rival
 
     tempered = best.densities / temperature
     labels = np.concatenate([viterbi(part, best.transition) for part in data.split(tempered)])
@@ -138,7 +140,7 @@ def fit_switching(
     shares, _, likelihoods = forward_backward(both, transition, data.lengths)
 
     def by_track(values: Array) -> Any:
-        parts = [np.concatenate([part[[0] * order], part]) for part in data.split(values)]
+        parts = [np.concatenate([part[[0] * data.order], part]) for part in data.split(values)]
         return parts if is_list else parts[0]
 
     models = (data.in_units(best.gains[k], best.scales[k]) for k in rank)
@@ -160,6 +162,33 @@ class _Fit:
     densities: Array
     labels: Array
     evidence: float
+
+
+def _best_predictor(tracks: list[Array], n_models: int) -> Regression:
+    """The order whose stretches have the best marginal likelihood, less a price for each lag."""
+
+    def merit(data: Regression) -> float:
+        starts, moments = join_neighbours(data, least=1)
+        evidence = data.evidence(moments, np.diff(starts, append=len(data.rows))).sum()
+        return float(evidence / data.size - LAG_PRICE * data.order)
+
+    highest = min(MOST_LAGS, min(map(len, tracks)) - max(2, n_models))
+    return max((Regression(tracks, order) for order in range(1, max(highest, 1) + 1)), key=merit)
+
+
+def _search(data: Regression, n_models: int | None, temperature: float) -> _Fit:
+    """The best fit from two starts, and of any number of models if none is given."""
+    # EM cannot part two states that share a model, so start with too many and merge them.
+    count = min(n_models + SPARE if n_models else MOST_MODELS, len(data.rows))
+    best = fit = _em(data, group_stretches(data, count, len(data.rows) // STRETCH), temperature)
+    for _ in range(count - (n_models or 1)):
+        fit = _em(data, _merged(data, fit), temperature)
+        if n_models or fit.evidence >= best.evidence:
+            best = fit
+    if len(best.transition) > 1:  # a merge can be wrong too, so also start with just enough
+        direct = _em(data, group_stretches(data, len(best.transition)), temperature)
+        best = max(direct, best, key=lambda fit: fit.evidence)
+    return best
 
 
 def _em(data: Regression, shares: Array, temperature: float) -> _Fit:

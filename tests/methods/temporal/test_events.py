@@ -85,9 +85,20 @@ def test_stretches_at_one_speed_are_joined_when_the_number_is_given(real_file):
     assert score(film.labels, film.video, 2) > 0.9
 
 
-def test_a_freeze_is_an_event():
-    frames = np.r_[0:40, [40] * 30, 41:80]
-    assert score(frames == 40, scenes()["ocean"][frames]) > 0.85
+@pytest.mark.parametrize("name", ["ocean", "vortex", "foliage"])
+@pytest.mark.parametrize("n_events", [None, 2])
+@pytest.mark.parametrize("retouching", [0, 0.1])
+def test_a_freeze_is_one_event(name, n_events, retouching):
+    frames = np.r_[0:50, [50] * 40, 51:90]
+    video = np.random.default_rng(0).normal(scenes()[name][frames], retouching)
+    np.testing.assert_array_equal(dt.segment_events(video, n_events).labels, frames == 50)
+
+
+@pytest.mark.parametrize("name", ["sea", "grass"])
+def test_a_freeze_in_real_footage(real_file, name):
+    frames = np.r_[0:50, [50] * 40, 50:90]
+    video = dt.read_video(real_file(f"video/{name}.avi"), size=(58, 72), stop=90)[frames]
+    np.testing.assert_array_equal(dt.segment_events(video).labels, frames == 50)
 
 
 @pytest.mark.parametrize("name", ["ocean", "vortex", "foliage"])

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.signal import lfilter
 from scipy.stats import multivariate_t
 from sklearn.metrics import adjusted_rand_score
 
@@ -66,6 +67,56 @@ def test_units_and_redundant_channels_change_nothing():
     assert np.mean(dt.fit_switching(padded, 3).labels == dt.fit_switching(y, 3).labels) > 0.99
 
 
+def filtered(*polynomials, length=200):
+    noise = np.random.default_rng(0).normal(size=(len(polynomials), length, 3))
+    return np.vstack([lfilter([1], a, e, axis=0) for a, e in zip(polynomials, noise, strict=True)])
+
+
+def ringing(rate):
+    return [1, -1.9 * np.cos(rate), 0.9025]
+
+
+THERE_AND_BACK, TRUTH = filtered([1, -0.9], [1, 0.5], [1, -0.9]), np.repeat([0, 1, 0], 200)
+
+
+@pytest.mark.parametrize("polynomial", [ringing(0.2), np.poly([0.9] * 3)])
+def test_a_smooth_track_gets_its_order_and_no_spare_states(polynomial):
+    (model,) = dt.fit_switching(filtered(polynomial, length=600)).models
+    assert_allclose(model.A[0, ::3], -np.array(polynomial[1:]), atol=0.15)
+
+
+@pytest.mark.parametrize("n_events", [None, 2])
+def test_two_oscillations_are_two_events(n_events):
+    labels = dt.segment_events(filtered(ringing(0.2), ringing(0.6), length=300), n_events).labels
+    assert np.mean(labels == np.repeat([0, 1], 300)) > 0.98
+
+
+@pytest.mark.parametrize(("where", "value"), [(100, -999), (0, 1e4), (np.s_[300:303, 1], 1e12)])
+def test_a_glitch_hides_no_switch(where, value):
+    y = THERE_AND_BACK.copy()
+    y[where] = value
+    assert np.mean(dt.segment_events(y).labels == TRUTH) > 0.98
+    assert np.all(y[where] == value)
+
+
+@pytest.mark.parametrize("decimals", [1, 3])
+def test_a_rounded_sum_of_channels_adds_no_event(decimals):
+    y = np.column_stack([THERE_AND_BACK, THERE_AND_BACK[:, :2].sum(axis=1)]).round(decimals)
+    assert [label for *_, label in dt.segment_events(y).segments] == [0, 1, 0]
+
+
+def test_units_whose_product_is_one_and_plain_lists_keep_the_likelihood():
+    expected = dt.fit_switching(THERE_AND_BACK, 2).log_likelihood
+    for y in (THERE_AND_BACK * [1e-9, 1, 1e9], THERE_AND_BACK.tolist()):
+        assert dt.fit_switching(y, 2).log_likelihood == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("n_events", [2, 5])
+def test_a_steady_track_gets_the_number_of_events_asked_for(n_events):
+    labels = dt.segment_events(filtered([1, -0.5]), n_events).labels
+    assert set(labels) == set(range(n_events))
+
+
 def test_segment_events_takes_a_track():
     labels = np.repeat([0, 1, 0], 150)
     y = switched_signal([[1.5, -0.8], [-1, -0.5]], labels, noise=1)
@@ -102,6 +153,7 @@ def test_the_scores_count_what_they_say():
     assert change_f1([0, 0], [1, 1]) == 1
 
 
+@pytest.mark.slow
 def test_real_exercises_and_bees(real_file):
     real_file("exercises/mocap6.mat"), real_file("bees/beedance-5.mat")
     data, bees = load_exercises("real"), load_bees("real")
