@@ -15,7 +15,7 @@ OWN_NOISE = 0.5  # the share of the common model's error that a state is expecte
 TAILS = (3.0, 300.0)  # degrees of freedom: the noise is heavy-tailed, or else nearly Gaussian
 NEGLIGIBLE = 1e-10  # a variance, as a share of a channel's
 FAINT = 0.01  # a variance above this share is never put down to rounding
-GLITCH = 3  # times the widest swing that a channel makes
+GLITCH = 3  # times a channel's widest swing, and the farthest that its sound samples stray
 AROUND = 31  # steps over which a swing is measured, leaving out a tenth at each extreme
 
 
@@ -30,8 +30,11 @@ def without_glitches(track: Array) -> Array:
         low, middle, high = (
             percentile_filter(channel, q, AROUND, mode="mirror") for q in (10, 50, 90)
         )
-        if swing := np.max(high - low):
-            sound = np.abs(channel - middle) <= GLITCH * swing
+        swing, distances = np.max(high - low), np.abs(channel - middle)
+        # A glitch stands apart, whereas a jolt that dies away passes through every size.
+        sizes = np.sort(np.maximum(distances, swing))
+        if swing and len(below := sizes[:-1][sizes[1:] > GLITCH * sizes[:-1]]):
+            sound = distances <= below[0]
             channel[:] = np.interp(times, times[sound], channel[sound])
     return track
 
