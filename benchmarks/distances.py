@@ -52,7 +52,7 @@ LOOPS = {
 JOBS = [
     Job(
         name="Martin and Binet-Cauchy matrices, n = 20",
-        inputs={"144 clips of 48×48": partial(models, 144), "456 clips": partial(models, 456)},
+        inputs={"144 clips of 48×48": partial(models, 144), "288 clips": partial(models, 288)},
         ours=both_matrices,
         peers={"a SciPy solve per pair": by_scipy},
         agree=lambda corpus, ours, theirs: np.allclose(ours, theirs, rtol=1e-6),

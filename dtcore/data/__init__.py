@@ -18,7 +18,6 @@ __getattr__, __dir__, __all__ = export(
         "datasets.activities": ["Activities", "load_bees", "load_exercises"],
         "datasets.clips": ["Origin", "PACKAGED", "load_clip", "load_clips", "own_clip"],
         "datasets.crossings": [
-            "boat_clip",
             "canoe_clip",
             "crossing",
             "foreground_clip",

@@ -57,7 +57,7 @@ def camera_path(video: ArrayLike, *, max_pixels: int = 60_000) -> Array:
     alike, quick_gain = _compare(frames, followed, followed - shake, lag=1)
     # A small rigid thing is an object if it travels, and scenery if it stays in place.
     travels = (np.ptp(followed, axis=0) > np.array(frames[0].shape[:2]) / 10).any()
-    is_rigid = min(lasting, alike) > RIGID if travels else lasting > LASTING * alike
+    is_rigid = min(lasting, alike / 2) > RIGID if travels else lasting > LASTING * alike
     if is_rigid and gain > GAIN:
         return factor * followed
     # With nothing rigid to hold on to, only a plain shake is believed.

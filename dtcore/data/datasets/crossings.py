@@ -8,7 +8,6 @@ from dtcore.data.composites import blob_mask, standardise
 from dtcore.data.datasets.clips import Clip, Origin, load_clip
 from dtcore.data.datasets.registry import entries, fetch, use_real
 from dtcore.data.simulators.bird import bird_on_water
-from dtcore.data.video_reading import read_video, video_info
 from dtcore.data.video_source import DEFAULT_FPS
 from dtcore.methods.checks import Array, as_video, check_choice
 from dtcore.methods.frames import shrink
@@ -73,33 +72,6 @@ def crossing(
         shift = (centre - np.floor_divide(size, 2)).astype(int) * carried
         video[time, mask] = np.roll(foreground[time], shift, axis=(0, 1))[mask]
     return video, masks
-
-
-def boat_clip(source: str = "auto", *, seed: int = 0) -> tuple[Clip, Array]:
-    """The real boat at 120 x 160 pixels, and its masks; or a bright patch on simulated water.
-
-    Returns
-    -------
-    clip : Clip
-    masks : bool array of shape (T, H, W)
-
-    Examples
-    --------
-    >>> from dtcore.data import boat_clip
-    >>> boat_clip("simulated")[1].shape
-    (90, 120, 160)
-    """
-    size = (120, 160)
-    if use_real("video", source):
-        path = fetch("video/boat.mp4")
-        video, origin = read_video(path, size=size), Origin("real", "a boat crossing a lake")
-        # The mask is stored as a lossy video.
-        masks = read_video(fetch("video/boat-mask.mp4"), size=size, gray=True) > 128
-        return Clip(video, video_info(path).fps, "boat", origin), masks
-    water = load_clip("sea", "simulated", size=size, n_frames=90, seed=seed)
-    video, masks = crossing(water.video, 255 - water.video[:1].repeat(90, axis=0), seed=seed)
-    origin = Origin("simulated", "a bright patch crossing waves")
-    return Clip(video.astype(np.uint8), water.fps, "patch", origin), masks
 
 
 def canoe_clip(
