@@ -99,7 +99,7 @@ MISTAKES = {
 BORROWED = {
     "1-textures": (
         "return np.linalg.lstsq(states[:-1], states[1:])[0].T",
-        "from dtcore.methods.models.dynamics import least_squares as mine; return mine(states)[0]",
+        "from dtcore.methods.models.dynamics import least_squares as f; return f([states])[0]",
     ),
     "2-gaits": (
         "return -np.sum(np.log(cosines(first, second) ** 2))",
