@@ -15,7 +15,7 @@ from dtcore.project import PROJECT
 INTRODUCTION = """\
 # Performance
 
-`make bench` measured everything here in one run, on {machine}.
+`make bench` measured each job beside its peers in one run, on {machine}.
 
 A time is the shortest in two turns of up to 15 calls. A peer has one BLAS thread in one turn and
 all in the other. A ratio is the fastest peer's time over ours. Every answer

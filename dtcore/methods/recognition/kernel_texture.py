@@ -24,8 +24,7 @@ class KernelTexture:
     A : (n, n) array
         The dynamics, which are stable.
     frames : (T, H, W) or (T, H, W, 3) array
-        The frames, less their mean, in units of the kernel's width. They are in single precision,
-        which halves the time of a comparison, and leaves about 0.001 between identical clips.
+        The frames, less their mean, in units of the kernel's width.
     weights : (T, n) array
         The weight of each frame in each principal component.
 
@@ -76,7 +75,7 @@ def fit_kernel_texture(video: ArrayLike, order: int) -> KernelTexture:
         raise ValueError(f"order {order} is too high for these frames; use at most {rank}")
     spreads, vectors = np.sqrt(values[::-1][:order]), vectors[:, ::-1][:, :order]
     A = stable_dynamics([vectors * spreads])[0]
-    return KernelTexture(A, frames.astype(np.float32), vectors / spreads)
+    return KernelTexture(A, frames, vectors / spreads)
 
 
 def check_kernel_textures(models: Sequence[KernelTexture]) -> None:
